@@ -1,0 +1,80 @@
+// Package cli is the alsp command line: one file for each command, listed in
+// commands. The commands only parse flags and print; the work is done elsewhere.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+func commands() []*cobra.Command {
+	return []*cobra.Command{
+		newVersionCommand(),
+	}
+}
+
+// errReported makes the exit status 1 when a command has already said why.
+var errReported = errors.New("failed")
+
+// Main runs the command that os.Args names and returns the exit status.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// The first signal asks for an orderly end; a second one ends the process.
+	context.AfterFunc(ctx, stop)
+
+	err := newRootCommand().ExecuteContext(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil && errors.Is(err, context.Canceled):
+		fmt.Fprintln(os.Stderr, "alsp: interrupted")
+		return 130
+	case !errors.Is(err, errReported):
+		fmt.Fprintln(os.Stderr, "alsp:", err)
+	}
+	return 1
+}
+
+func newRootCommand() *cobra.Command {
+	var logLevel string
+	root := &cobra.Command{
+		Use:   "alsp",
+		Short: "Make independent simulations run as one",
+		Long: `Make independent simulations run as one.
+
+Every flag falls back to an environment variable: --log-level to ALSP_LOG_LEVEL, and so on.`,
+		Example:       "  alsp demo\n  alsp run examples/lanchester/exercise.yaml",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			if err := fillFromEnvironment(cmd.Flags()); err != nil {
+				return err
+			}
+			return startLogging(cmd, logLevel)
+		},
+	}
+	root.PersistentFlags().StringVar(&logLevel, "log-level", "info", "the least important messages to log: debug, info, warn or error")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
+	})
+	root.AddCommand(commands()...)
+	return root
+}
+
+func startLogging(cmd *cobra.Command, levelName string) error {
+	var level slog.Level
+	if err := level.UnmarshalText([]byte(levelName)); err != nil {
+		return fmt.Errorf("--log-level %q is not debug, info, warn or error", levelName)
+	}
+	slog.SetDefault(slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level})))
+	return nil
+}
