@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/pprof"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -30,6 +31,7 @@ func Main() int {
 	// The first signal asks for an orderly end; a second one ends the process.
 	context.AfterFunc(ctx, stop)
 
+	defer pprof.StopCPUProfile()
 	err := newRootCommand().ExecuteContext(ctx)
 	switch {
 	case err == nil:
@@ -44,7 +46,7 @@ func Main() int {
 }
 
 func newRootCommand() *cobra.Command {
-	var logLevel string
+	var logLevel, profile string
 	root := &cobra.Command{
 		Use:   "alsp",
 		Short: "Make independent simulations run as one",
@@ -59,10 +61,12 @@ Every flag falls back to an environment variable: --log-level to ALSP_LOG_LEVEL,
 			if err := fillFromEnvironment(cmd.Flags()); err != nil {
 				return err
 			}
-			return startLogging(cmd, logLevel)
+			return errors.Join(startLogging(cmd, logLevel), startProfile(profile))
 		},
 	}
 	root.PersistentFlags().StringVar(&logLevel, "log-level", "info", "the least important messages to log: debug, info, warn or error")
+	root.PersistentFlags().StringVar(&profile, "cpu-profile", "", "write a CPU profile to this `file`")
+	root.PersistentFlags().Lookup("cpu-profile").Hidden = true
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
@@ -77,4 +81,15 @@ func startLogging(cmd *cobra.Command, levelName string) error {
 	}
 	slog.SetDefault(slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level})))
 	return nil
+}
+
+func startProfile(file string) error {
+	if file == "" {
+		return nil
+	}
+	out, err := os.Create(file)
+	if err != nil {
+		return err
+	}
+	return pprof.StartCPUProfile(out)
 }
