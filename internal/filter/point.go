@@ -33,10 +33,6 @@ func upThrough(p vector) vector {
 	return vector{p.x * flat, p.y * flat, p.z + k*v*v*v*(1/b)}
 }
 
-func (v vector) degrees() (lat, lon float64) {
-	return math.Atan2(v.z, math.Sqrt(v.x*v.x+v.y*v.y)) * (1 / radiansPerDegree), math.Atan2(v.y, v.x) * (1 / radiansPerDegree)
-}
-
 func (v vector) unit() vector {
 	k := 1 / math.Sqrt(v.x*v.x+v.y*v.y+v.z*v.z)
 	return vector{v.x * k, v.y * k, v.z * k}

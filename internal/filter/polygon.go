@@ -1,6 +1,7 @@
 package filter
 
 import (
+	"errors"
 	"fmt"
 	"math"
 )
@@ -9,37 +10,63 @@ import (
 // short way round. A position is inside if its meridian crosses an odd number of them on the way to
 // the pole that is farther from the corners. That one rule also covers rings around the nearer pole.
 type polygon struct {
-	corners      []corner // the last repeats the first
-	sign         float64  // latitudes are multiplied by it, so that the far pole is always the south one
-	south, north float64
-	slack        float64
+	edges      []edge
+	west, east float64 // of all edges, whose longitudes run on past 180 without a break
+	sign       float64 // of the nearer pole's latitude
+	slack      float64
+	bounds     *box
+	middle     angle // latitude
 }
 
 type corner struct{ lat, lon float64 }
 
+type edge struct {
+	west, east corner
+	tolerance  float64 // the slack, in the units of side
+}
+
+// side is positive north of the edge.
+func (e *edge) side(lat, lon float64) float64 {
+	return (lat-e.west.lat)*(e.east.lon-e.west.lon) - (lon-e.west.lon)*(e.east.lat-e.west.lat)
+}
+
+// snap rounds a longitude by less than a micrometre, so that adding whole turns to it is exact.
+func snap(lon float64) float64 { return (lon + 4096) - 4096 }
+
 func newPolygon(numbers []float64, slack float64) (region, error) {
-	p := &polygon{corners: ring(numbers), sign: 1, south: 90, north: -90, slack: slack}
-	turn := 0.0
-	for i, b := range p.corners[1:] {
-		a := p.corners[i]
-		span := wrap(b.lon - a.lon)
-		if math.Abs(span) == 180 && !atPole(a.lat) {
-			return nil, fmt.Errorf("the polygon's edge from (%v, %v) to (%v, %v) could run east or west: add a corner on the way", a.lat, a.lon, b.lat, b.lon)
+	corners := ring(numbers)
+	first := corner{corners[0].lat, snap(wrap(corners[0].lon))}
+	p := &polygon{west: first.lon, east: first.lon, slack: slack}
+	from, south, north := first, first.lat, first.lat
+	for i, c := range corners[1:] {
+		span := wrap(snap(c.lon) - from.lon)
+		if math.Abs(span) == 180 && !atPole(from.lat) {
+			return nil, fmt.Errorf("the polygon's edge from %v to %v could run east or west: add a corner on the way", corners[i], c)
 		}
-		turn += span
-		p.south, p.north = min(p.south, b.lat), max(p.north, b.lat)
-	}
-	if p.south+p.north < 0 {
-		p.sign, p.south, p.north = -1, -p.north, -p.south
-		for i := range p.corners {
-			p.corners[i].lat *= -1
+		to := corner{c.lat, from.lon + span}
+		e := edge{from, to, slack * math.Hypot(span, to.lat-from.lat)}
+		if span < 0 {
+			e.west, e.east = to, from
 		}
+		p.edges = append(p.edges, e)
+		p.west, p.east, south, north = min(p.west, to.lon), max(p.east, to.lon), min(south, to.lat), max(north, to.lat)
+		from = to
 	}
-	if math.Abs(turn) > 180 {
-		p.north = 90
+	switch width := p.east - p.west; {
+	case width == 0:
+		return nil, errors.New("the polygon's corners all lie on one meridian, since edges take the short way: add a corner on the way, or use a box")
+	case width > 720:
+		return nil, errors.New("the polygon winds more than twice around the globe: join simpler ones with or")
 	}
+	p.sign = math.Copysign(1, south+north)
+	if from.lon != first.lon {
+		south, north = min(south, 90*p.sign), max(north, 90*p.sign)
+	}
+	p.bounds, p.middle = newBox(south, p.west, north, p.east, slack), newAngle((south+north)/2)
 	return p, nil
 }
+
+func (c corner) String() string { return fmt.Sprintf("(%v, %v)", c.lat, c.lon) }
 
 // ring closes the list of corners. A corner at a pole has no longitude of its own, so it becomes
 // two: one on the meridian of each neighbour.
@@ -62,30 +89,41 @@ func ring(numbers []float64) []corner {
 }
 
 func (p *polygon) holds(lat, lon float64) bool {
-	lat *= p.sign
-	if !(p.south-p.slack <= lat && lat <= p.north+p.slack) {
+	return p.bounds.holds(lat, lon) && p.encloses(lat, lon)
+}
+
+func (p *polygon) holdsUp(up vector) bool {
+	if !p.bounds.holdsUp(up) {
 		return false
 	}
+	lat, lon := p.middle.measure(math.Sqrt(up.x*up.x+up.y*up.y), up.z), p.bounds.middle.measure(up.x, up.y)
+	return p.encloses(lat, lon)
+}
+
+// encloses takes a position that is within the bounds.
+func (p *polygon) encloses(lat, lon float64) (inside bool) {
 	if atPole(lat) {
 		return true
 	}
-	// Corners are taken relative to the position, which puts the 180th meridian out of the way.
-	inside := false
-	x0, y0 := wrap(p.corners[0].lon-lon), p.corners[0].lat-lat
-	for _, c := range p.corners[1:] {
-		x1, y1 := wrap(c.lon-lon), c.lat-lat
-		if dx := x1 - x0; (x0 <= p.slack || x1 <= p.slack) && (x0 >= -p.slack || x1 >= -p.slack) && math.Abs(dx) <= 180 {
-			side := x0*y1 - x1*y0
-			if math.Abs(side) <= p.slack*(math.Abs(dx)+math.Abs(y1-y0)) && min(y0, y1) <= p.slack && max(y0, y1) >= -p.slack {
+	lon = snap(wrap(lon))
+	for lon > p.west {
+		lon -= 360
+	}
+	for ; lon <= p.east+p.slack; lon += 360 {
+		if lon < p.west-p.slack {
+			continue
+		}
+		for i := range p.edges {
+			e := &p.edges[i]
+			if lon < e.west.lon-p.slack || lon > e.east.lon+p.slack {
+				continue
+			}
+			side := e.side(lat, lon)
+			if math.Abs(side) <= e.tolerance && min(e.west.lat, e.east.lat)-p.slack <= lat && lat <= max(e.west.lat, e.east.lat)+p.slack {
 				return true
 			}
-			if (x0 > 0) != (x1 > 0) && (side > 0) == (dx > 0) {
-				inside = !inside
-			}
+			inside = inside != (e.west.lon <= lon && lon < e.east.lon && side*p.sign > 0)
 		}
-		x0, y0 = x1, y1
 	}
 	return inside
 }
-
-func (p *polygon) holdsUp(up vector) bool { return p.holds(up.degrees()) }

@@ -2,6 +2,7 @@ package filter
 
 import (
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"math"
 	"slices"
@@ -21,8 +22,19 @@ var (
 type search struct {
 	shape   syntax.Op
 	numbers []float64
-	seen    map[*model.Type]test // a type may hold itself
+	seen    map[*model.Type]site // a type may hold itself
 	err     error
+}
+
+// site is a test and the offset at which to apply it. Where a layout is fixed, going into a part only
+// adds to the offset, so nesting costs nothing. The zero site holds no position.
+type site struct {
+	offset int
+	within test
+}
+
+func (s site) passes(data []byte) bool {
+	return s.within != nil && s.offset <= len(data) && s.within(data[s.offset:])
 }
 
 func compileWithin(t *model.Type, node *syntax.Filter) (test, error) {
@@ -30,18 +42,20 @@ func compileWithin(t *model.Type, node *syntax.Filter) (test, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := search{shape: node.Op, numbers: numbers, seen: map[*model.Type]test{}}
-	within := s.in(t)
-	if within == nil {
+	s := search{shape: node.Op, numbers: numbers, seen: map[*model.Type]site{}}
+	switch found := s.in(t); {
+	case found.within == nil:
 		return nil, fmt.Errorf("%v holds no position: within needs a record with lat and lon, or with geocentric X, Y and Z", t)
+	case found.offset == 0:
+		return found.within, s.err
+	default:
+		return found.passes, s.err
 	}
-	return within, s.err
 }
 
-// in returns nil if t holds no position.
-func (s *search) in(t *model.Type) test {
+func (s *search) in(t *model.Type) site {
 	if _, seen := s.seen[t]; !seen {
-		s.seen[t] = nil
+		s.seen[t] = site{}
 		switch t.Kind {
 		case model.KindRecord:
 			s.seen[t] = s.inRecord(t)
@@ -52,74 +66,66 @@ func (s *search) in(t *model.Type) test {
 	return s.seen[t]
 }
 
-func (s *search) inRecord(t *model.Type) test {
+func (s *search) inRecord(t *model.Type) site {
 	if axes := findAxes(t, geodeticAxes); axes != nil {
-		lat, lon, area := axes[0], axes[1], s.region(axes[0], slackDegrees)
-		return func(data []byte) bool {
+		lat, lon, area := &axes[0], &axes[1], s.region(axes[0], slackDegrees)
+		return site{within: func(data []byte) bool {
 			lat, lon := lat.read(data), lon.read(data)
 			return math.Abs(lat) <= 90 && math.Abs(lon) <= math.MaxFloat64 && area.holds(lat, lon)
-		}
+		}}
 	}
 	if axes := findAxes(t, geocentricAxes); axes != nil {
-		x, y, z, area := axes[0], axes[1], axes[2], s.region(axes[0], slackGeocentric)
-		return func(data []byte) bool {
+		x, y, z, area := &axes[0], &axes[1], &axes[2], s.region(axes[0], slackGeocentric)
+		return site{within: func(data []byte) bool {
 			return area.holdsUp(upThrough(vector{x.read(data), y.read(data), z.read(data)}))
-		}
+		}}
 	}
 	for _, field := range t.Fields {
-		if within := s.inField(t, field); within != nil {
-			return within
+		if found := s.inPart(t, field.Name); found.within != nil {
+			return found
 		}
 	}
-	return nil
+	return site{}
 }
 
-func (s *search) inField(t *model.Type, field model.Field) test {
-	part, err := t.Select(field.Name)
+// inPart takes for granted that a variant holds the alternative.
+func (s *search) inPart(t *model.Type, name string) site {
+	part, err := t.Select(name)
 	if err != nil { // padding, or an alternative that holds nothing
-		return nil
+		return site{}
 	}
-	within := s.in(part.Type)
-	if within == nil {
-		return nil
+	found := s.in(part.Type)
+	if offset, fixed := fixedOffset(t, name); fixed || found.within == nil {
+		return site{offset + found.offset, found.within}
 	}
-	return inPart(part, within)
+	return site{within: inPart(part, found.passes)}
 }
 
 // inVariant goes straight from the discriminant to the test of its alternative.
-func (s *search) inVariant(t *model.Type) test {
-	var (
-		discriminants []int64
-		tests         []test
-		other         test
-		found         bool
-	)
+func (s *search) inVariant(t *model.Type) site {
+	var discriminants []int64
+	sites := []site{{}} // for any other discriminant, and then for each of those
 	for _, alternative := range t.Alternatives {
-		within := s.inField(t, alternative.Field)
-		found = found || within != nil
+		found := s.inPart(t, alternative.Name)
 		if alternative.Other {
-			other = within
+			sites[0] = found
 		}
 		for _, value := range alternative.Values {
-			discriminants, tests = append(discriminants, value), append(tests, within)
+			discriminants, sites = append(discriminants, value), append(sites, found)
 		}
 	}
-	if !found {
-		return nil
+	if !slices.ContainsFunc(sites, func(s site) bool { return s.within != nil }) {
+		return site{}
 	}
 	discriminant := t.Discriminant.Type
-	return func(data []byte) bool {
-		within := other
+	return site{within: func(data []byte) bool {
 		value, err := discriminant.Int(data[:min(len(data), discriminant.Size)])
-		if i := slices.Index(discriminants, value); i >= 0 {
-			within = tests[i]
-		}
-		return err == nil && within != nil && within(data)
-	}
+		return err == nil && sites[1+slices.Index(discriminants, value)].passes(data)
+	}}
 }
 
 func (s *search) region(a axis, slack float64) region {
-	if a.Type.Size < 8 {
+	if a.part.Type.Size < 8 {
 		slack = slackFloat32
 	}
 	area, err := newRegion(s.shape, s.numbers, slack)
@@ -128,7 +134,11 @@ func (s *search) region(a axis, slack float64) region {
 }
 
 // axis is one coordinate of a position.
-type axis struct{ *model.Selector }
+type axis struct {
+	part   *model.Selector
+	offset int
+	usual  bool // a big-endian float64 at that offset
+}
 
 // findAxes returns nil unless the record has a numeric field for each of the names.
 func findAxes(t *model.Type, names [][]string) (axes []axis) {
@@ -141,17 +151,37 @@ func findAxes(t *model.Type, names [][]string) (axes []axis) {
 			return nil
 		}
 		part, _ := t.Select(t.Fields[i].Name) // the field is there
-		axes = append(axes, axis{part})
+		offset, fixed := fixedOffset(t, t.Fields[i].Name)
+		axes = append(axes, axis{part, offset, fixed && part.Type.Kind == model.KindFloat && part.Type.Size == 8 && !part.Type.LittleEndian})
 	}
 	return axes
 }
 
 // read returns NaN, which is in no region, if the record is cut short.
-func (a axis) read(record []byte) float64 {
-	if data, found := a.Locate(record); found {
-		if v, err := a.Type.Float(data); err == nil {
+func (a *axis) read(record []byte) float64 {
+	if a.usual && a.offset+8 <= len(record) {
+		return math.Float64frombits(binary.BigEndian.Uint64(record[a.offset:]))
+	}
+	if data, found := a.part.Locate(record); found {
+		if v, err := a.part.Type.Float(data); err == nil {
 			return v
 		}
 	}
 	return math.NaN()
+}
+
+// fixedOffset returns where a field or an alternative begins, if that is the same in every value.
+func fixedOffset(t *model.Type, name string) (offset int, fixed bool) {
+	align := func(boundary int) int { return (offset + boundary - 1) / boundary * boundary }
+	if t.Kind == model.KindVariant {
+		offset = t.Discriminant.Type.Size
+		return align(max(1, t.AlternativeAlign)), t.Encoding == model.PlainVariant
+	}
+	for _, f := range t.Fields {
+		if offset = align(f.Type.Align); f.Name == name || f.Type.Size == 0 {
+			return offset, f.Name == name
+		}
+		offset += f.Type.Size
+	}
+	return 0, false
 }

@@ -30,7 +30,10 @@ func newRegion(shape syntax.Op, numbers []float64, slack float64) (region, error
 	}
 	switch shape {
 	case syntax.Box:
-		return newBox(numbers[0], numbers[1], numbers[2], numbers[3], slack)
+		if south, north := numbers[0], numbers[2]; south > north {
+			return nil, fmt.Errorf("the box's south, %v, is north of its north, %v: write box(SOUTH, WEST, NORTH, EAST)", south, north)
+		}
+		return newBox(numbers[0], numbers[1], numbers[2], numbers[3], slack), nil
 	case syntax.Circle:
 		return newCircle(numbers[0], numbers[1], numbers[2], slack)
 	}
@@ -39,26 +42,55 @@ func newRegion(shape syntax.Op, numbers []float64, slack float64) (region, error
 
 // box runs eastward from its west edge, so one whose east is less than its west spans the 180th meridian.
 type box struct {
-	south, north      float64
-	middle, halfWidth float64
+	south, north      angle
+	middle, halfWidth angle
 }
 
-func newBox(south, west, north, east, slack float64) (region, error) {
-	if south > north {
-		return nil, fmt.Errorf("the box's south, %v, is north of its north, %v: write box(SOUTH, WEST, NORTH, EAST)", south, north)
+// angle keeps its sine and cosine, so that a direction can be compared with it by two multiplications.
+type angle struct{ degrees, sin, cos float64 }
+
+func newAngle(degrees float64) angle {
+	sin, cos := math.Sincos(degrees * radiansPerDegree)
+	return angle{degrees, sin, cos}
+}
+
+// past is positive if the direction (x, y) is beyond the angle, by less than half a turn.
+func (a *angle) past(x, y float64) float64 { return y*a.cos - x*a.sin }
+
+// measure returns the degrees of the direction (x, y). It is quickest for one close to the angle.
+func (a *angle) measure(x, y float64) float64 {
+	along, aside := x*a.cos+y*a.sin, a.past(x, y)
+	if math.Abs(aside) >= along/16 {
+		return a.degrees + math.Atan2(aside, along)*(1/radiansPerDegree)
 	}
+	// The arc tangent's series, whose next term is below 1e-14.
+	t := aside / along
+	u := t * t
+	return a.degrees + t*(1-u*(1.0/3)+u*u*(1.0/5-u*(1.0/7-u*(1.0/9))))*(1/radiansPerDegree)
+}
+
+func newBox(south, west, north, east, slack float64) *box {
 	width := east - west
 	for width < 0 {
 		width += 360
 	}
-	return &box{south - slack, north + slack, wrap(west + width/2), width/2 + slack}, nil
+	return &box{newAngle(south - slack), newAngle(north + slack), newAngle(wrap(west + width/2)), newAngle(width/2 + slack)}
 }
 
 func (b *box) holds(lat, lon float64) bool {
-	return b.south <= lat && lat <= b.north && (math.Abs(wrap(lon-b.middle)) <= b.halfWidth || atPole(lat))
+	return b.south.degrees <= lat && lat <= b.north.degrees &&
+		(math.Abs(wrap(lon-b.middle.degrees)) <= b.halfWidth.degrees || atPole(lat))
 }
 
-func (b *box) holdsUp(up vector) bool { return b.holds(up.degrees()) }
+func (b *box) holdsUp(up vector) bool {
+	across := math.Sqrt(up.x*up.x + up.y*up.y)
+	along, aside := up.x*b.middle.cos+up.y*b.middle.sin, math.Abs(b.middle.past(up.x, up.y))
+	return across >= 0 && // not NaN
+		(b.south.past(across, up.z) >= 0 || b.south.degrees < -90) &&
+		(b.north.past(across, up.z) <= 0 || b.north.degrees > 90) &&
+		(b.halfWidth.past(along, aside) <= 0 || b.halfWidth.degrees >= 180 ||
+			across <= slackDegrees*radiansPerDegree*math.Abs(up.z))
+}
 
 // atPole reports whether every longitude names the same place.
 func atPole(lat float64) bool { return math.Abs(lat) >= 90-slackDegrees }
@@ -74,12 +106,12 @@ func newCircle(lat, lon, metres, slack float64) (region, error) {
 	if metres < 0 {
 		return nil, fmt.Errorf("the circle's radius is %v metres: it must be 0 or more", metres)
 	}
-	angle := metres/meanRadius + slack*radiansPerDegree
+	arc := metres/meanRadius + slack*radiansPerDegree
 	chord := math.Inf(1)
-	if angle < math.Pi {
-		chord = 2 * math.Sin(angle/2)
+	if arc < math.Pi {
+		chord = 2 * math.Sin(arc/2)
 	}
-	reach := angle / radiansPerDegree
+	reach := arc / radiansPerDegree
 	return &circle{upAt(lat, lon), chord * chord, lat - reach, lat + reach}, nil
 }
 
