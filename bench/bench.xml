@@ -34,18 +34,16 @@
   <interactions>
     <interactionClass>
       <name>HLAinteractionRoot</name>
-      <transportation>HLAreliable</transportation>
-      <order>Receive</order>
       <interactionClass><name>Ping0</name><transportation>HLAreliable</transportation><order>Receive</order><parameter><name>data</name><dataType>HLAopaqueData</dataType></parameter></interactionClass>
       <interactionClass><name>Ping1</name><transportation>HLAreliable</transportation><order>Receive</order><parameter><name>data</name><dataType>HLAopaqueData</dataType></parameter></interactionClass>
-      <interactionClass><name>To0</name><transportation>HLAreliable</transportation><order>TimeStamp</order></interactionClass>
-      <interactionClass><name>To1</name><transportation>HLAreliable</transportation><order>TimeStamp</order></interactionClass>
-      <interactionClass><name>To2</name><transportation>HLAreliable</transportation><order>TimeStamp</order></interactionClass>
-      <interactionClass><name>To3</name><transportation>HLAreliable</transportation><order>TimeStamp</order></interactionClass>
-      <interactionClass><name>To4</name><transportation>HLAreliable</transportation><order>TimeStamp</order></interactionClass>
-      <interactionClass><name>To5</name><transportation>HLAreliable</transportation><order>TimeStamp</order></interactionClass>
-      <interactionClass><name>To6</name><transportation>HLAreliable</transportation><order>TimeStamp</order></interactionClass>
-      <interactionClass><name>To7</name><transportation>HLAreliable</transportation><order>TimeStamp</order></interactionClass>
+      <interactionClass><name>To0</name><transportation>HLAreliable</transportation><order>TimeStamp</order><parameter><name>data</name><dataType>HLAopaqueData</dataType></parameter></interactionClass>
+      <interactionClass><name>To1</name><transportation>HLAreliable</transportation><order>TimeStamp</order><parameter><name>data</name><dataType>HLAopaqueData</dataType></parameter></interactionClass>
+      <interactionClass><name>To2</name><transportation>HLAreliable</transportation><order>TimeStamp</order><parameter><name>data</name><dataType>HLAopaqueData</dataType></parameter></interactionClass>
+      <interactionClass><name>To3</name><transportation>HLAreliable</transportation><order>TimeStamp</order><parameter><name>data</name><dataType>HLAopaqueData</dataType></parameter></interactionClass>
+      <interactionClass><name>To4</name><transportation>HLAreliable</transportation><order>TimeStamp</order><parameter><name>data</name><dataType>HLAopaqueData</dataType></parameter></interactionClass>
+      <interactionClass><name>To5</name><transportation>HLAreliable</transportation><order>TimeStamp</order><parameter><name>data</name><dataType>HLAopaqueData</dataType></parameter></interactionClass>
+      <interactionClass><name>To6</name><transportation>HLAreliable</transportation><order>TimeStamp</order><parameter><name>data</name><dataType>HLAopaqueData</dataType></parameter></interactionClass>
+      <interactionClass><name>To7</name><transportation>HLAreliable</transportation><order>TimeStamp</order><parameter><name>data</name><dataType>HLAopaqueData</dataType></parameter></interactionClass>
     </interactionClass>
   </interactions>
 </objectModel>

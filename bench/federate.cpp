@@ -190,15 +190,18 @@ class Member {
   }
 
   void phold() {
-    std::vector<hla::InteractionClassHandle> others;
-    for (int i = 0; i < job.members; i++)
-      if (i != index) others.push_back(kind(L"To", i));
-    for (auto& other : others) rti.publishInteractionClass(other);
+    // An event carries 8 bytes, since some RTIs drop an interaction that has no parameters.
+    std::vector<std::pair<hla::InteractionClassHandle, hla::ParameterHandleValueMap>> others;
+    for (int i = 0; i < job.members; i++) {
+      if (i == index) continue;
+      auto inbox = kind(L"To", i);
+      rti.publishInteractionClass(inbox);
+      others.push_back({inbox, {{rti.getParameterHandle(inbox, L"data"), hla::VariableLengthData(&sent, 8)}}});
+    }
     rti.subscribeInteractionClass(kind(L"To", index));
     federate.manageTime(1);
     std::mt19937_64 random(index + 1);
     std::exponential_distribution<double> delay(1);
-    const hla::ParameterHandleValueMap none;
     double now = 0, latest = 0;
     int owed = 16;
     federate.onInteraction = [&](const hla::ParameterHandleValueMap&, double stamp) {
@@ -211,7 +214,8 @@ class Member {
       for (; owed > 0; owed--) {
         double stamp = now + 1 + delay(random);
         if (stamp >= job.count) continue;
-        rti.sendInteraction(others[random() % others.size()], none, federate.noTag, hla::HLAfloat64Time(stamp));
+        auto& other = others[random() % others.size()];
+        rti.sendInteraction(other.first, other.second, federate.noTag, hla::HLAfloat64Time(stamp));
         sent++;
       }
     }

@@ -129,6 +129,16 @@ class Federate : public hla::NullFederateAmbassador {
                               hla::SupplementalReflectInfo) noexcept override {
     if (onUpdate) onUpdate(values, seconds(t));
   }
+  void reflectAttributeValues(hla::ObjectInstanceHandle, const hla::AttributeHandleValueMap& values,
+                              const hla::VariableLengthData&, hla::OrderType, hla::TransportationType,
+                              const hla::LogicalTime& t, hla::OrderType, hla::SupplementalReflectInfo) noexcept override {
+    if (onUpdate) onUpdate(values, seconds(t));
+  }
+  void receiveInteraction(hla::InteractionClassHandle, const hla::ParameterHandleValueMap& values,
+                          const hla::VariableLengthData&, hla::OrderType, hla::TransportationType,
+                          const hla::LogicalTime& t, hla::OrderType, hla::SupplementalReceiveInfo) noexcept override {
+    onInteraction(values, seconds(t));
+  }
   void receiveInteraction(hla::InteractionClassHandle, const hla::ParameterHandleValueMap& values,
                           const hla::VariableLengthData&, hla::OrderType, hla::TransportationType,
                           hla::SupplementalReceiveInfo) noexcept override {
