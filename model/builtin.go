@@ -47,8 +47,9 @@ var builtins = sync.OnceValue(func() map[string]*typeDecl {
 		{Enumerator: Enumerator{"HLAfalse", 0}}, {Enumerator: Enumerator{"HLAtrue", 1}},
 	}}, "HLAboolean")
 	add(listOf("HLAASCIIchar"), "HLAASCIIstring")
-	add(listOf("HLAunicodeChar"), "HLAunicodeString", objectType)
-	add(listOf("HLAbyte"), "HLAopaqueData")
+	add(listOf("HLAunicodeChar"), "HLAunicodeString", "HLAtransportationName", "HLAupdateRateName", objectType)
+	add(listOf("HLAbyte"), "HLAopaqueData", "HLAhandle", "HLAlogicalTime", "HLAtimeInterval")
+	add(typeDecl{kind: KindRaw}, "HLAtoken") // it has no value
 	return all
 })
 

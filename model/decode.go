@@ -3,7 +3,6 @@ package model
 import (
 	"encoding/base64"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -159,8 +158,8 @@ func (t *Type) walkArray(dst, data []byte, at int, r reading) ([]byte, int, erro
 		if dst, at, err = t.Elem.walk(dst, data, at, r); err != nil {
 			return dst, 0, withinElement(i, err)
 		}
-		if at == before && n != 1 {
-			return dst, 0, withinElement(i, errors.New("the element takes no bytes"))
+		if at == before {
+			return dst, 0, withinElement(i, errEmptyElement)
 		}
 	}
 	return r.write(dst, "]"), at + trailer, nil

@@ -51,9 +51,6 @@ func (t *Type) encode(dst, src []byte, i int, w writing) ([]byte, int, error) {
 		return t.encodeRecord(dst, src, i, w)
 	case t.Kind == KindVariant && c == '{':
 		return t.encodeVariant(dst, src, i, w)
-	case t.Kind == KindArray && w.looseCase && bytes.HasPrefix(src[i:], []byte("null")): // a nil slice
-		out, err := t.closeArray(t.openArray(dst), len(dst), 0)
-		return out, i + len("null"), err
 	}
 	return dst, i, t.mismatch(src, i)
 }
@@ -141,7 +138,11 @@ func (t *Type) encodeArray(dst, src []byte, i int, w writing) (out []byte, end i
 			dst, err = t.closeArray(dst, at, n)
 			return dst, i, err
 		}
-		if dst, i, err = t.Elem.encode(dst, src, i, w); err != nil {
+		before := len(dst)
+		if dst, i, err = t.Elem.encode(dst, src, i, w); err == nil && len(dst) == before {
+			err = errEmptyElement
+		}
+		if err != nil {
 			return dst, i, withinElement(n, err)
 		}
 	}

@@ -80,7 +80,7 @@ func (l *linker) measure(t *Type, least map[*Type]int) (size int) {
 			total += -total&int64(f.Type.Align-1) + int64(n)
 			fixed, plain = fixed && f.Type.Size > 0, plain && f.Type.plain
 		}
-		if t.plain = plain; fixed {
+		if t.plain = plain && total > 0; fixed {
 			t.Size = int(total)
 		}
 		if total == 0 && len(t.Fields) > 1 {

@@ -154,6 +154,9 @@ func (l *linker) fill(t *Type, d *typeDecl, used Place) {
 }
 
 func (l *linker) fillBasic(t *Type, d *typeDecl) {
+	if d.kind == KindRaw {
+		return
+	}
 	sizes := map[TypeKind][]int{KindInt: {8, 16, 32, 64}, KindUint: {8, 16, 32, 64}, KindFloat: {32, 64}, KindChar: {8, 16}}
 	if !slices.Contains(sizes[d.kind], d.bits) {
 		l.giveUp(t, "is a representation of %d bits that is not supported", d.bits)
@@ -275,9 +278,6 @@ func (l *linker) fillRecord(t *Type, d *typeDecl) {
 		}
 		t.Fields, earlier[f.Name] = append(t.Fields, f), k
 	}
-	if len(t.Fields) == 0 {
-		l.giveUp(t, "has no fields")
-	}
 }
 
 // formula reads a length such as "Order*Order+2*Order+1", or returns nil.
@@ -317,7 +317,7 @@ func (l *linker) fillVariant(t *Type, d *typeDecl) {
 	}
 	for k, m := range d.members {
 		a := Alternative{Field: newField(m.declared, nil)}
-		if m.typ != "" {
+		if m.typ != "" && m.typ != "HLAtoken" {
 			a.Type = l.named(m.typ, m.place)
 		}
 		if a.Type != nil && (a.Name == d.discriminant || a.Type.Kind == KindPadding) {

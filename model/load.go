@@ -123,7 +123,10 @@ func parseModule(file string, data []byte) (*module, error) {
 	m := &module{file: file, data: data}
 	m.name = strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
 	switch peek(bytes.TrimSpace(data), 0) {
-	//FORMATS
+	case '<':
+		return m, m.readFOM()
+	case '(', ';':
+		return m, m.readFED()
 	default:
 		return m, m.readYAML()
 	}

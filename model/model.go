@@ -31,11 +31,12 @@ const (
 
 // Limits on models and values. Input beyond them is refused.
 const (
-	MaxFileSize = 32 << 20 // bytes in a model file, or in the binary form
-	MaxNesting  = 64       // levels of classes, types, XML elements or values
-	maxName     = 1024     // bytes in a name, dotted ones included
-	maxSlots    = 1 << 20  // attributes of all classes, inherited ones counted again
-	maxTypeSize = 1 << 30  // bytes in the shortest value of a type
+	MaxFileSize       = 32 << 20       // bytes in a model file, or in the binary form
+	MaxNesting        = 64             // levels of classes, types or values
+	maxElementNesting = 2 * MaxNesting // levels of XML elements or .fed brackets
+	maxName           = 1024           // bytes in a name, dotted ones included
+	maxSlots          = 1 << 20        // attributes of all classes, inherited ones counted again
+	maxTypeSize       = 1 << 30        // bytes in the shortest value of a type
 )
 
 // Model is a merged and linked object model.

@@ -85,7 +85,11 @@ type memberDecl struct {
 	rule string
 }
 
-const reliable = "HLAreliable"
+// The standard's transportations.
+const (
+	reliable   = "HLAreliable"
+	bestEffort = "HLAbestEffort"
+)
 
 func (d Delivery) withDefaults() Delivery {
 	if d.Transportation == "" {

@@ -19,7 +19,10 @@ const (
 	uncounted = -1 // no field gives the length of a lengthless array
 )
 
-var errShort = errors.New("the data ends too soon")
+var (
+	errShort        = errors.New("the data ends too soon")
+	errEmptyElement = errors.New("an element must take at least one byte")
+)
 
 // openArray leaves room for the count, where there is one.
 func (t *Type) openArray(dst []byte) []byte {

@@ -55,7 +55,7 @@ type Type struct {
 	Name         string
 	Kind         TypeKind
 	Encoding     Encoding // of strings, bytes, arrays and variants
-	Size         int      // of every value in bytes, or 0 when it varies
+	Size         int      // of every value in bytes, or 0 when it varies or a part is an empty record
 	Align        int      // the octet boundary value: 1, 2, 4 or 8
 	LittleEndian bool
 
