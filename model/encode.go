@@ -18,7 +18,8 @@ type writing struct {
 	looseCase bool // match field names as encoding/json does
 }
 
-// FromJSON appends the encoding of one JSON value.
+// FromJSON appends the encoding of one JSON value. With a dst that is reused it
+// does not allocate. On an error it returns dst unchanged, as all Append methods do.
 func (t *Type) FromJSON(dst, json []byte) ([]byte, error) {
 	return t.fromJSON(dst, json, writing{start: len(dst)})
 }

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 )
@@ -29,7 +30,7 @@ func differ(second, first any) string { return fmt.Sprintf("%v here, %v there", 
 // Extend merges other into a new model in which every index and slot of m stays
 // as it is. It returns m itself if other adds nothing.
 func (m *Model) Extend(other *Model) (*Model, error) {
-	if other == m {
+	if bytes.Equal(m.binaryFormOf(), other.binaryFormOf()) {
 		return m, nil
 	}
 	g := merger{schema: schema{name: m.Name}}
@@ -47,7 +48,10 @@ func (m *Model) Extend(other *Model) (*Model, error) {
 	if !g.grew {
 		return m, nil
 	}
-	return extended, m.keepsLayout(extended)
+	if err := m.keepsLayout(extended); err != nil {
+		return nil, err
+	}
+	return extended, nil
 }
 
 // keepsLayout refuses new alternatives that would move the old ones, because

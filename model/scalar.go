@@ -64,14 +64,19 @@ func (t *Type) float(data []byte) float64 {
 	return math.Float64frombits(t.get(data))
 }
 
+func (t *Type) floatBits(v float64) uint64 {
+	if t.Size == 4 {
+		return uint64(math.Float32bits(float32(v)))
+	}
+	return math.Float64bits(v)
+}
+
 // AppendFloat appends v as any numeric type that can hold it.
 func (t *Type) AppendFloat(dst []byte, v float64) ([]byte, error) {
 	switch {
-	case t.Kind == KindFloat && t.Size == 8:
-		return t.put(dst, math.Float64bits(v)), nil
 	case t.Kind == KindFloat:
-		if narrow := float32(v); !math.IsInf(float64(narrow), 0) || math.IsInf(v, 0) {
-			return t.put(dst, uint64(math.Float32bits(narrow))), nil
+		if t.Size == 8 || !math.IsInf(float64(float32(v)), 0) || math.IsInf(v, 0) {
+			return t.put(dst, t.floatBits(v)), nil
 		}
 	case v == math.Trunc(v) && math.Abs(v) < 1<<64:
 		return t.appendInteger(dst, uint64(math.Abs(v)), v < 0)
@@ -95,9 +100,9 @@ func (t *Type) appendInteger(dst []byte, magnitude uint64, negative bool) ([]byt
 	switch t.Kind {
 	case KindFloat:
 		if negative {
-			return t.AppendFloat(dst, -float64(magnitude))
+			return t.put(dst, t.floatBits(-float64(magnitude))), nil
 		}
-		return t.AppendFloat(dst, float64(magnitude))
+		return t.put(dst, t.floatBits(float64(magnitude))), nil
 	case KindInt, KindUint, KindEnum:
 		if t.holds(magnitude, negative) && t.allows(int64(v)) {
 			return t.put(dst, v), nil

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -76,6 +77,9 @@ func (g generator) value(t *model.Type, length int) string {
 		elements := make([]string, length)
 		for i := range elements {
 			elements[i] = g.value(t.Elem, anyLength)
+			if t.Encoding == model.NullTerminatedArray && isZero(t.Elem, elements[i]) {
+				elements[i] = map[bool]string{true: "true", false: "1"}[t.Elem.Kind == model.KindBool]
+			}
 		}
 		return "[" + strings.Join(elements, ",") + "]"
 	case model.KindRecord:
@@ -84,6 +88,11 @@ func (g generator) value(t *model.Type, length int) string {
 		return g.variant(t)
 	}
 	return "null"
+}
+
+func isZero(t *model.Type, text string) bool {
+	data, _ := t.FromJSON(nil, []byte(text)) // it was made to fit
+	return slices.Max(data) == 0
 }
 
 func (g generator) bits() uint64 {
