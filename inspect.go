@@ -1,0 +1,229 @@
+package alsp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/alsp/alsp/internal/acm"
+	"github.com/alsp/alsp/internal/refusal"
+	"github.com/alsp/alsp/internal/stream"
+	"github.com/alsp/alsp/internal/suggest"
+)
+
+// patience is how long an Inspector waits for the next answer before it takes the remaining members for silent.
+const patience = time.Second
+
+// Inspector looks at a running confederation and steers it, without joining. Nobody ever waits for it.
+type Inspector struct {
+	mu    sync.Mutex
+	node  *stream.Node // nil once closed
+	probe *acm.Probe
+}
+
+// Status is how a confederation stands.
+type Status struct {
+	// Members are sorted by name.
+	Members []MemberStatus `json:"members"`
+	// Missing names the expected members that have not called Start.
+	Missing []string `json:"missing"`
+}
+
+// MemberStatus is how one member stands: its Name, Time and Lookahead, whether it is an Observer, the Mode that it
+// waits in, the members that it is WaitingFor, how many messages it has Sent and Received, and its QueuedBytes.
+// A Silent member did not answer, and is described by the others.
+type MemberStatus = acm.MemberStatus
+
+// Inspect connects to a confederation. Of the Config it uses only what says where that is.
+func Inspect(ctx context.Context, config Config) (*Inspector, error) {
+	if err := config.complete(); err != nil {
+		return nil, err
+	}
+	if config.Confederation == "" && config.Model == nil {
+		return nil, refusal.New(refusal.State, "name the confederation, or give its model")
+	}
+	node, err := config.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	in := &Inspector{node: node, probe: acm.NewProbe(node)}
+	if err := in.until(ctx, in.probe.IsReady); err != nil {
+		return nil, errors.Join(err, node.Close())
+	}
+	go in.standBy()
+	return in, nil
+}
+
+// standBy greets members that join between two questions, who would otherwise wait to hear what we are.
+func (in *Inspector) standBy() {
+	for open := true; open; time.Sleep(longestLook) {
+		in.mu.Lock()
+		if open = in.node != nil; open {
+			_, _ = in.node.Poll(in.probe) // the next question gets the same error
+			in.node.Flush()
+		}
+		in.mu.Unlock()
+	}
+}
+
+// Close disconnects.
+func (in *Inspector) Close() error {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if node := in.node; node != nil {
+		in.node = nil
+		return node.Close()
+	}
+	return nil
+}
+
+func (in *Inspector) until(ctx context.Context, done func() bool) error {
+	for {
+		in.node.Flush()
+		got, err := in.node.Poll(in.probe)
+		if err = errors.Join(err, ctx.Err()); err != nil || done() {
+			return err
+		}
+		if !got {
+			in.node.Flush()
+			in.node.Wait(10 * time.Millisecond)
+		}
+	}
+}
+
+// ask puts a question to the chosen members, or with nil to all, and returns those that answered and those that did not.
+func (in *Inspector) ask(ctx context.Context, q acm.Question, chosen []acm.Respondent) (answered, silent []acm.Respondent, err error) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.node == nil {
+		return nil, nil, ErrClosed
+	}
+	in.probe.Ask(q, func(r *acm.Respondent) bool {
+		return chosen == nil || slices.ContainsFunc(chosen, func(c acm.Respondent) bool { return c.ID == r.ID })
+	})
+	progress := time.Now()
+	err = in.until(ctx, func() bool {
+		before := len(answered)
+		answered, silent = nil, nil
+		for _, r := range in.probe.Respondents() {
+			if r.Answer != nil {
+				answered = append(answered, r)
+			} else {
+				silent = append(silent, r)
+			}
+		}
+		if len(answered) > before {
+			progress = time.Now()
+		}
+		return len(silent) == 0 || q.Check == "" && time.Since(progress) > patience
+	})
+	slices.SortFunc(answered, func(a, b acm.Respondent) int { return cmp.Compare(a.Answer.Status.Name, b.Answer.Status.Name) })
+	return answered, silent, err
+}
+
+// Status asks every member how it stands. It answers even when some are stopped.
+func (in *Inspector) Status(ctx context.Context) (Status, error) {
+	status := Status{Members: []MemberStatus{}, Missing: []string{}}
+	answered, silent, err := in.ask(ctx, acm.Question{}, nil)
+	if err == nil && len(silent) > 0 && len(answered) > 0 {
+		var q acm.Question
+		for _, r := range silent {
+			q.About = append(q.About, r.ID)
+		}
+		answered, _, err = in.ask(ctx, q, answered)
+	}
+	for _, r := range answered {
+		status.Members, status.Missing = append(status.Members, r.Answer.Status), append(status.Missing, r.Answer.Missing...)
+	}
+	for _, r := range silent {
+		m, known := MemberStatus{Name: fmt.Sprintf("node %016x", r.ID), WaitingFor: []string{}}, false
+		for _, witness := range answered {
+			if seen, ok := witness.Answer.About[r.ID]; ok && (!known || seen.Time > m.Time) {
+				m, known = seen, true
+			}
+		}
+		m.Silent, m.Mode = true, "silent"
+		status.Members = append(status.Members, m)
+	}
+	slices.SortFunc(status.Members, func(a, b MemberStatus) int { return cmp.Compare(a.Name, b.Name) })
+	slices.Sort(status.Missing)
+	status.Missing = slices.Compact(status.Missing)
+	return status, err
+}
+
+var errNobody = refusal.New(refusal.State, "no member of the confederation answers")
+
+// Evict declares a member lost. If it comes back, it is told that it was dropped.
+func (in *Inspector) Evict(ctx context.Context, name string) error {
+	answered, _, err := in.ask(ctx, acm.Question{Evict: name}, nil)
+	if err != nil || slices.ContainsFunc(answered, func(r acm.Respondent) bool { return r.Answer.Error == "" }) {
+		return err
+	}
+	if len(answered) == 0 {
+		return errNobody
+	}
+	var known []string
+	for _, r := range answered {
+		known = append(known, r.Answer.Status.Name)
+	}
+	if slices.Contains(known, name) {
+		return refusal.New(refusal.State, "%s is the only member that answers, so there is nobody to evict it", name)
+	}
+	return refusal.New(refusal.Unknown, "no member is called %q%s", name, suggest.Hint(name, known))
+}
+
+func regulators(answered []acm.Respondent) []acm.Respondent {
+	return slices.DeleteFunc(answered, func(r acm.Respondent) bool { return r.Answer.Status.Observer })
+}
+
+// Save asks for a save at the earliest time that it can have, and waits until it is committed.
+func (in *Inspector) Save(ctx context.Context, label string) error {
+	if err := acm.CheckLabel(label); err != nil {
+		return err
+	}
+	answered, _, err := in.ask(ctx, acm.Question{}, nil)
+	if answered = regulators(answered); err != nil || len(answered) == 0 {
+		return cmp.Or(err, errNobody)
+	}
+	asker := []acm.Respondent{slices.MinFunc(answered, func(a, b acm.Respondent) int { return cmp.Compare(a.Answer.Earliest, b.Answer.Earliest) })}
+	for q := (acm.Question{Save: label, Outcome: label}); ; q.Save = "" {
+		answered, silent, err := in.ask(ctx, q, asker)
+		switch {
+		case err != nil:
+			return err
+		case len(silent) > 0:
+		case len(answered) == 0:
+			return fmt.Errorf("%s left before the outcome of the save %q was known", asker[0].Answer.Status.Name, label)
+		case answered[0].Answer.Error != "":
+			return errors.New(answered[0].Answer.Error)
+		case !answered[0].Answer.Saving:
+			return nil
+		}
+		time.Sleep(2 * time.Millisecond)
+	}
+}
+
+// Restore makes the running confederation return to a save. It first checks that every member can.
+func (in *Inspector) Restore(ctx context.Context, label string) error {
+	answered, _, err := in.ask(ctx, acm.Question{Check: label}, nil)
+	if answered = regulators(answered); err != nil || len(answered) == 0 {
+		return cmp.Or(err, errNobody)
+	}
+	var running []string
+	for _, r := range answered {
+		if running = append(running, r.Answer.Status.Name); r.Answer.Error != "" {
+			return errors.New(r.Answer.Error)
+		}
+	}
+	if saved := answered[0].Answer.Saved; !slices.Equal(saved, running) {
+		return refusal.New(refusal.State, "the save %q has the members %q, but %q are running", label, saved, running)
+	}
+	if answered, _, err = in.ask(ctx, acm.Question{Restore: label}, answered[:1]); err == nil && len(answered) == 0 {
+		return errNobody
+	}
+	return err
+}

@@ -1,0 +1,248 @@
+package acm
+
+import (
+	"bytes"
+	"math"
+
+	"github.com/alsp/alsp/internal/acm/interest"
+	"github.com/alsp/alsp/internal/acm/record"
+	"github.com/alsp/alsp/internal/acm/store"
+)
+
+// silently is the epoch of a record that is to be stored and not shown.
+const silently = math.MaxUint32 - 1
+
+// originOf returns the origin that a record from m names.
+func (c *Core) originOf(m *member, name []byte) *store.Origin {
+	if len(name) == 0 {
+		if m.origin == nil {
+			m.origin = c.objects.Origin(m.Name)
+		}
+		if m.origin.Registrant != &m.Holder {
+			m.origin.Renew(&m.Holder)
+		}
+		return m.origin
+	}
+	origin := c.objects[string(name)]
+	if origin == nil {
+		origin = c.objects.Origin(string(name))
+		origin.Renew(&c.nobody)
+		if registrant := c.find(func(o *member) bool { return o.Present && o.Name == origin.Name }); registrant != nil {
+			origin.Renew(&registrant.Holder)
+		}
+	}
+	return origin
+}
+
+// subject returns the object that a record is about. If we do not know it, it is added if add says so
+// and it has not been deleted.
+func (c *Core) subject(in *incoming, add bool) *store.Object {
+	origin := c.originOf(in.from, in.Origin)
+	o := origin.Get(in.Number)
+	if o == nil && add && !origin.Buried(in.Number) {
+		return origin.Add(in.Number, in.Class, len(in.class.slots))
+	}
+	if o != nil && int(o.Class) != in.Class { // a member that rejoined has used the number of a kept object
+		return nil
+	}
+	return o
+}
+
+// onValues stores what an update, a snapshot or a bequest brings, and decides what the simulation sees.
+func (c *Core) onValues(in *incoming) {
+	kind, want := in.record.Kind, c.subscribed.Wants[in.Class]
+	// Values may be kept without being shown: an owner can act on a subscription before it is in force here,
+	// and any regulating member may become the heir of a bequest.
+	coming, inherit := c.declared().Wants[in.Class], kind == record.Bequest && c.regulating()
+	o := c.subject(in, want != nil || coming != nil || inherit)
+	if o == nil {
+		return
+	}
+	if o.Blank() {
+		o.Reserve(valueBytes(in.entries))
+	}
+	touched := false
+	for i := range in.entries {
+		e := &in.entries[i]
+		if kind == record.Bequest {
+			c.assign(o, e, &c.nobody)
+		} else if e.Generation > 0 {
+			c.assign(o, e, &in.from.Holder)
+		} else if len(in.Origin) == 0 {
+			o.Registrant = &in.from.Holder
+		}
+		shown := accepts(want, e.Slot, in)
+		if e.Value == nil || !shown && !inherit && !accepts(coming, e.Slot, in) {
+			continue
+		}
+		if kind == record.Update {
+			if e.Generation < o.Slots[e.Slot].Generation {
+				continue // the next holder's value has overtaken it
+			}
+			o.Set(e.Slot, e.Generation, e.Value)
+		} else if !fill(o, e) && in.Aux == 0 {
+			touched = touched || shown
+			continue
+		}
+		if touched = touched || shown; shown && e.Slot != 0 {
+			if kind == record.Update {
+				c.addField(in.class, e.Slot, e.Value)
+			} else {
+				c.addStoredField(in.class, o, e.Slot)
+			}
+		}
+	}
+	if touched && in.epoch != silently {
+		c.decide(o, want, &in.from.Holder, in.record.When)
+	}
+	c.out.fields = c.out.fields[:0]
+}
+
+func accepts(w *interest.Want, slot int, in *incoming) bool {
+	return w != nil && (w.Since[slot] <= in.epoch || in.record.Kind == record.Bequest && w.Has(slot))
+}
+
+func valueBytes(entries []record.Entry) (size int) {
+	for i := range entries {
+		size += len(entries[i].Value)
+	}
+	return size
+}
+
+// fill stores a value from a snapshot, and reports whether it is news. A value that we have from the same holder
+// is at least as recent, since we have had every update from then on.
+func fill(o *store.Object, e *record.Entry) bool {
+	slot := &o.Slots[e.Slot]
+	if slot.Known && slot.Generation >= e.Generation {
+		return false
+	}
+	news := !slot.Known || !bytes.Equal(o.Value(e.Slot), e.Value)
+	o.Set(e.Slot, e.Generation, e.Value)
+	return news
+}
+
+// decide makes the create, update or delete that an object's current values call for.
+// The fields added so far are those that an update would show.
+func (c *Core) decide(o *store.Object, want *interest.Want, from *store.Holder, when tag) {
+	ci, complete := &c.classes[o.Class], true
+	for _, slot := range want.Create {
+		complete = complete && o.Slots[slot].Known
+	}
+	passes := !complete || want.Filter == nil || o.Slots[0].Lock != store.Gone || want.Filter.Match(o)
+	switch {
+	case o.Shown && !passes:
+		o.Shown, c.out.fields = false, c.out.fields[:0]
+		c.deliver(Delete, when, from, ci, o, filtered)
+	case o.Shown && len(c.out.fields) > 0:
+		c.deliver(Update, when, from, ci, o, 0)
+	case o.Shown:
+	case !complete:
+		c.askForMissing(o, want, from, when)
+	case passes:
+		o.Shown, c.out.fields = true, c.out.fields[:0]
+		for slot := 1; slot < len(o.Slots); slot++ {
+			if o.Slots[slot].Known && want.Has(slot) {
+				c.addStoredField(ci, o, slot)
+			}
+		}
+		c.deliver(Create, when, from, ci, o, 0)
+	}
+}
+
+// askForMissing asks, once, for the part of the create set that others than the sender hold.
+func (c *Core) askForMissing(o *store.Object, want *interest.Want, from *store.Holder, when tag) {
+	if o.Asked {
+		return
+	}
+	when = c.answerAt(&record.Record{When: when})
+	b := c.about(record.Refresh, when, o, refreshGaps)
+	for _, slot := range want.Create {
+		if !o.Slots[slot].Known && o.Tenure(slot).Holder != from {
+			b, o.Asked = record.Entry{Slot: slot}.Append(b), true
+		}
+	}
+	if o.Asked {
+		c.send(c.toStarted(), when, b)
+	}
+}
+
+// reconsider goes over the objects whose subscription has just changed.
+func (c *Core) reconsider(before *interest.Table, when tag) {
+	for _, o := range c.objects.All() {
+		want := c.subscribed.Wants[o.Class]
+		if want == before.Wants[o.Class] {
+			continue
+		}
+		if want == nil && o.Shown && o.Slots[0].Lock == store.Gone {
+			o.Shown = false
+			c.deliver(Delete, when, o.Owner(), &c.classes[o.Class], o, filtered)
+		}
+		c.prune(o)
+		if want != nil && (o.Shown || knowsAny(o, want)) {
+			o.Asked = true // the subscription brings whatever there is
+			c.decide(o, want, o.Owner(), when)
+		}
+		c.postpone()
+	}
+}
+
+func knowsAny(o *store.Object, want *interest.Want) bool {
+	for slot := range o.Slots {
+		if o.Slots[slot].Known && want.Has(slot) {
+			return true
+		}
+	}
+	return false
+}
+
+// prune forgets the values that would go stale because their updates no longer come, and the object if nothing is left.
+func (c *Core) prune(o *store.Object) {
+	want, needed := c.subscribed.Wants[o.Class], o.Shown
+	for slot := range o.Slots {
+		if want.Has(slot) || o.Slots[slot].Lock != store.Gone || c.regulating() && !o.Tenure(slot).Holder.Present {
+			needed = true
+		} else {
+			o.Forget(slot)
+		}
+	}
+	if !needed && c.declared().Wants[o.Class] == nil {
+		o.Origin.Remove(o.Number)
+	}
+}
+
+func (c *Core) onInteraction(in *incoming) {
+	when := in.record.When
+	if when.Time < 0 && !c.declared().Passes[in.Class] {
+		return
+	}
+	if when.Time >= 0 && (!c.subscribed.Passes[in.Class] || when.Before(c.joining.startedAt)) {
+		return
+	}
+	for i := range in.entries {
+		c.addField(in.class, in.entries[i].Slot, in.entries[i].Value)
+	}
+	c.deliver(Interaction, when, &in.from.Holder, in.class, nil, 0)
+}
+
+func (c *Core) onDelete(in *incoming) {
+	if in.Aux >= uint64(len(reasons)) {
+		c.malformed(in.from)
+	} else if o := c.subject(in, false); o != nil {
+		c.remove(o, &in.from.Holder, in.record, reason(in.Aux))
+	} else {
+		c.originOf(in.from, in.Origin).Bury(in.Number)
+	}
+}
+
+// remove carries out another member's delete or departure.
+func (c *Core) remove(o *store.Object, by *store.Holder, r *record.Record, why reason) {
+	if o.Holds() || o.Shared() && c.heir() == c.self {
+		// We may have shown our part to a new subscriber that the deleter never knew of.
+		when := c.answerAt(r)
+		c.send(c.classRoute(&c.classes[o.Class]).all, when, c.about(record.Delete, when, o, uint64(why)))
+	}
+	c.erase(o)
+	if o.Shown {
+		c.deliver(Delete, r.When, by, &c.classes[o.Class], o, why)
+	}
+}

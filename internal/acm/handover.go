@@ -1,0 +1,224 @@
+package acm
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/alsp/alsp/internal/acm/record"
+	"github.com/alsp/alsp/internal/acm/store"
+	"github.com/alsp/alsp/internal/refusal"
+	"github.com/alsp/alsp/internal/simtime"
+	"github.com/alsp/alsp/internal/wire"
+	"github.com/alsp/alsp/model"
+)
+
+func (c *Core) onLockReply(in *incoming) {
+	q := c.locks.open[in.Aux]
+	if q == nil || !slices.Contains(q.waiting, in.from) {
+		return
+	}
+	var settled []int
+	for _, e := range in.entries {
+		i := slices.IndexFunc(q.parts, func(p lockPart) bool { return p.slot == e.Slot })
+		if i < 0 {
+			continue
+		}
+		part, v, generation := &q.parts[i], verdict(e.Generation&(1<<verdictBits-1)), e.Generation>>verdictBits
+		part.generation = max(part.generation, generation)
+		if e.Value != nil && (part.value.Value == nil || part.value.Generation < generation) {
+			part.value = record.Entry{Generation: generation, Value: bytes.Clone(e.Value)}
+		}
+		part.opposed = part.opposed || v == contested || v == refused
+		if !q.careful && v >= refused {
+			part.opposed, settled = v == refused, append(settled, e.Slot)
+		}
+	}
+	c.conclude(q, in.from, settled, in.record)
+}
+
+// conclude counts a member's reply or departure, and answers for the settled slots, or for all after the last.
+func (c *Core) conclude(q *lockRequest, from *member, settled []int, r *record.Record) {
+	q.waiting = slices.DeleteFunc(q.waiting, func(m *member) bool { return m == from })
+	o := c.known(q.object)
+	var granted, denied, taken []int
+	q.parts = slices.DeleteFunc(q.parts, func(part lockPart) bool {
+		switch {
+		case len(q.waiting) > 0 && !slices.Contains(settled, part.slot):
+			return false
+		case lockOf(o, part.slot) == store.Locked:
+			granted = append(granted, part.slot)
+		case o == nil || part.opposed || lockOf(o, part.slot) == store.Releasing:
+			denied = append(denied, part.slot)
+		default:
+			c.takeOver(o, &part)
+			granted, taken = append(granted, part.slot), append(taken, part.slot)
+		}
+		return true
+	})
+	when := r.When
+	if q.when.Time < 0 {
+		when = record.Dispatch
+	}
+	if len(taken) > 0 {
+		c.announceTaken(o, taken, when)
+	}
+	if len(q.parts) == 0 {
+		c.closeRequest(q)
+	}
+	if o == nil {
+		o = &store.Object{Origin: c.objects.Origin(q.object.Origin), Number: q.object.Number, Class: int32(q.class)}
+	}
+	c.deliverSlots(Granted, when, &c.self.Holder, o, granted)
+	c.deliverSlots(Denied, when, &c.self.Holder, o, denied)
+}
+
+func (c *Core) takeOver(o *store.Object, part *lockPart) {
+	slot := &o.Slots[part.slot]
+	generation := max(part.generation, slot.Generation, o.Tenure(part.slot).Generation) + 1
+	if part.value.Value != nil && (!slot.Known || slot.Generation <= part.value.Generation) {
+		o.Set(part.slot, generation, part.value.Value)
+	}
+	slot.Lock, slot.Generation = store.Locked, generation
+	o.Assign(part.slot, store.Tenure{Holder: &c.self.Holder, Generation: generation})
+}
+
+func (c *Core) announceTaken(o *store.Object, slots []int, answered tag) {
+	when, valuesAt := record.Dispatch, c.floor()
+	if answered.Time >= 0 {
+		when, valuesAt = c.promise, c.promise
+	}
+	c.send(c.toStarted(), when, c.aboutSlots(record.Took, when, o, slots))
+	// A subscription can reach us before we hold the values, and the last holder after it has let them go.
+	route := c.classRoute(&c.classes[o.Class])
+	c.sendValues(route.all, record.Snapshot, valuesAt, o, 0, func(slot int) bool {
+		return slices.Contains(slots, slot) && o.Slots[slot].Known && route.demand[slot] != byNobody
+	})
+}
+
+func (c *Core) closeRequest(q *lockRequest) {
+	l := &c.locks
+	delete(l.open, q.number)
+	if l.byObject[q.object] = slices.DeleteFunc(l.byObject[q.object], func(o *lockRequest) bool { return o == q }); len(l.byObject[q.object]) == 0 {
+		delete(l.byObject, q.object)
+	}
+	if q.when.Time < 0 {
+		if l.untimed--; l.untimed == 0 {
+			c.tell(c.toStarted(), c.control(record.LocksSettled))
+		}
+	}
+}
+
+func (c *Core) onLocksSettled(m *member, _ *wire.Reader) { m.claiming = false }
+
+func (c *Core) onTook(in *incoming) {
+	o := c.subject(in, c.subscribed.Wants[in.Class] != nil || c.declared().Wants[in.Class] != nil)
+	if o == nil {
+		return
+	}
+	for i := range in.entries {
+		c.assign(o, &in.entries[i], &in.from.Holder)
+	}
+	c.prune(o)
+}
+
+// assign notes who holds an attribute, and lets go of it if that was us.
+func (c *Core) assign(o *store.Object, e *record.Entry, holder *store.Holder) {
+	slot, tenure := &o.Slots[e.Slot], o.Tenure(e.Slot)
+	if e.Generation > tenure.Generation || e.Generation == tenure.Generation && holder == &c.nobody && slot.Lock == store.Gone {
+		if !slot.Lock.Owned() {
+			slot.Lock = store.Gone
+			o.Assign(e.Slot, store.Tenure{Holder: holder, Generation: e.Generation})
+		}
+	}
+}
+
+// Unlock gives attributes up. They stay in our care until someone locks them.
+func (c *Core) Unlock(id model.ObjectID, at simtime.Time, attributes []string) error {
+	o, when, slots, err := c.lockTarget(id, at, attributes)
+	for i := 0; err == nil && i < len(slots); i++ {
+		if err = c.mustOwn(o, slots[i], simtime.Never); err == nil {
+			err = c.mustBeDoneWith(o, slots[i], when)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	for _, slot := range slots {
+		if o.Slots[slot].Lock = store.Unlocked; when.Time >= 0 {
+			c.locks.release(o, slot, when)
+		}
+	}
+	if when.Time >= 0 {
+		c.remember(when, c.aboutSlots(record.Unlock, when, o, slots))
+	}
+	return nil
+}
+
+// mustBeDoneWith refuses to let a lock pass before our last update of the attribute, or our delete of the object.
+func (c *Core) mustBeDoneWith(o *store.Object, slot int, when tag) error {
+	until, last := simtime.Max(when, c.horizon), tag{}
+	if slot == 0 && o.Doomed {
+		last = c.doomed[o]
+	}
+	if until.Before(o.Latest) {
+		for _, own := range c.own.Runs() {
+			c.eachOwn(own, func(r record.Record, updated *store.Object, entries []byte) {
+				var e record.Entry
+				for updated == o && r.Kind == record.Update && len(entries) > 0 {
+					if entries, _ = e.Parse(entries, len(o.Slots)); e.Slot == slot {
+						last = simtime.Max(last, own.Tag)
+					}
+				}
+			})
+		}
+	}
+	if until.Before(last) {
+		name := c.classes[o.Class].slots[slot].Name
+		return refusal.New(refusal.TooEarly, "%s of %v is in use until %v: unlock it at that time or later", name, idOf(o), last.Time)
+	}
+	return nil
+}
+
+// moveLocks changes the state of those of the named slots that are still in the state from.
+func (c *Core) moveLocks(o *store.Object, entries []byte, from, to store.Lock) {
+	var e record.Entry
+	for len(entries) > 0 {
+		if entries, _ = e.Parse(entries, len(o.Slots)); o.Slots[e.Slot].Lock == from {
+			o.Slots[e.Slot].Lock = to
+			delete(c.locks.releases, slotRef{o, e.Slot})
+		}
+	}
+}
+
+// LockState is how an attribute stands with one member.
+type LockState uint8
+
+// The states of an attribute.
+const (
+	Gone LockState = iota
+	Unlocked
+	Locked
+)
+
+func (s LockState) String() string { return [...]string{"gone", "unlocked", "locked"}[s] }
+
+// Locks returns the class of an object and the state of each of its slots, as of the current time.
+func (c *Core) Locks(id model.ObjectID) (*model.Class, []LockState, error) {
+	if err := c.ready(); err != nil {
+		return nil, nil, err
+	}
+	o, err := c.object(id)
+	if err != nil {
+		return nil, nil, err
+	}
+	states, heir := make([]LockState, len(o.Slots)), c.heir() == c.self
+	for slot := range states {
+		switch lock := o.Slots[slot].Lock; {
+		case lock.Owned():
+			states[slot] = Locked
+		case lock == store.Unlocked || lock == store.Leaving || heir && orphaned(o, slot):
+			states[slot] = Unlocked
+		}
+	}
+	return c.classes[o.Class].Class, states, nil
+}

@@ -1,0 +1,128 @@
+package acm
+
+import (
+	"slices"
+
+	"github.com/alsp/alsp/internal/acm/record"
+	"github.com/alsp/alsp/internal/acm/store"
+	"github.com/alsp/alsp/internal/refusal"
+	"github.com/alsp/alsp/internal/simtime"
+	"github.com/alsp/alsp/internal/wire"
+)
+
+// Leaving has two moments. A member has left once its goodbye, or word of its loss, gets here: it sends nothing
+// more and holds nobody back. Its departure is an event: only there do its objects go and its locks come free.
+
+// Resign leaves the confederation, and begins the wait for the outcome of any save under way.
+// With keep, our objects stay behind, unlocked.
+func (c *Core) Resign(keep bool) error {
+	switch {
+	case c.err != nil || c.wait.mode == Resigning:
+		return c.err
+	case c.self.phase == left:
+		return refusal.New(refusal.State, "%s has resigned", c.self.Name)
+	case c.self.phase == started:
+		c.handOver(keep)
+	}
+	c.tell(c.among(func(m *member) bool { return m.phase != probing }), c.control(record.Goodbye))
+	c.self.phase = left
+	c.out.notices = slices.DeleteFunc(c.out.notices, func(e *Event) bool { return e.Type < Committed })
+	c.wait.run = nil
+	c.beginWait(Resigning)
+	c.leaveSaves()
+	return nil
+}
+
+func (c *Core) handOver(keep bool) {
+	when := record.Dispatch
+	if c.regulating() && c.joining.running {
+		when = simtime.Max(c.bound(), c.latest)
+	}
+	c.outlook = nil
+	for _, o := range c.objects.All() {
+		if keep || o.Slots[0].Lock != store.Locked {
+			c.sendValues(c.toStarted(), record.Bequest, when, o, 0, func(slot int) bool { return o.Slots[slot].Lock != store.Gone })
+		}
+	}
+	c.send(c.toStarted(), when, record.AppendIDs(c.begin(record.Resign, when), ids(c.filter((*member).live))))
+	c.clock.Insist() // for the notes of these last events
+	c.report()
+}
+
+func (c *Core) onGoodbye(m *member, _ *wire.Reader) {
+	if !m.departing {
+		m.Present = false // it never knew that we had started, so we have nothing of its
+	}
+	c.leave(m)
+	c.excuse(m)
+}
+
+// leave stops counting on a member.
+func (c *Core) leave(m *member) {
+	if m.phase >= left {
+		return
+	}
+	unwelcoming := c.wait.mode == Starting && m.phase == started && !m.Observer && m.welcomed == 0
+	c.setPhase(m, left)
+	m.unanswered, m.claiming = false, false
+	if m.clock != nil {
+		c.clock.Remove(m.clock)
+	}
+	c.stopAwaiting(m)
+	if c.self.phase == left {
+		return
+	}
+	if unwelcoming { // we lack its notes, and the welcomes so far counted on them
+		c.askForWelcomes()
+	}
+	for _, q := range c.locks.inOrder() {
+		c.replyFor(m, q)
+	}
+	c.settleLosses()
+	c.acceptWaiting()
+}
+
+func (c *Core) acceptWaiting() {
+	for _, m := range c.filter(func(m *member) bool { return m.unanswered }) {
+		c.accept(m)
+	}
+}
+
+// onDeparture carries out a resignation or a loss at its place in the order.
+func (c *Core) onDeparture(m *member, r *record.Record, body *wire.Reader) {
+	notice, why, knew := Lost, lost, []wire.NodeID(nil)
+	if r.Kind == record.Resign {
+		notice, why, knew = Resigned, resigned, record.ReadIDs(body)
+	}
+	m.Present, m.departing = false, false
+	// Bequests reached only those whom the resigner knew. After a loss there are none, so the heir is told.
+	uninformed := c.among(func(o *member) bool { return o.live() && !slices.Contains(knew, o.id) })
+	if heir := c.heir(); why == lost && heir != nil {
+		uninformed = c.among(func(o *member) bool { return o == heir && o.live() })
+	}
+	for _, o := range c.objects.All() {
+		if o.Owner() == &m.Holder && (why == resigned || !m.keepOnLoss) {
+			c.remove(o, &m.Holder, r, why)
+			c.postpone()
+		} else if c.regulating() && len(uninformed.peers) > 0 {
+			c.sendValues(uninformed, record.Bequest, c.answerAt(r), o, 0, func(slot int) bool { return orphaned(o, slot) })
+		}
+	}
+	for _, q := range c.locks.inOrder() {
+		if slices.Contains(q.waiting, m) {
+			c.conclude(q, m, nil, r)
+			c.postpone()
+		}
+	}
+	c.notify(notice, m, r.When)
+	c.retire(m)
+	c.tidy(m)
+}
+
+// retire frees the numbers of a departed member, except those that a late update from another holder could use.
+func (c *Core) retire(m *member) {
+	if origin := c.objects[m.Name]; origin != nil && origin.Registrant == &m.Holder && origin.Empty() && !origin.Shared {
+		delete(c.objects, m.Name)
+		c.origin = c.objects[c.self.Name]
+	}
+}

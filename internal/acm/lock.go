@@ -1,0 +1,260 @@
+package acm
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/alsp/alsp/internal/acm/record"
+	"github.com/alsp/alsp/internal/acm/store"
+	"github.com/alsp/alsp/internal/refusal"
+	"github.com/alsp/alsp/internal/simtime"
+	"github.com/alsp/alsp/internal/wire"
+	"github.com/alsp/alsp/model"
+)
+
+// A lock request goes to every regulating member, ourselves included, and each of them replies.
+//
+// The holder's word settles a timed request: it grants what is unlocked and denies the rest. Otherwise the request
+// succeeds once all have replied or departed and nobody has objected, as in Ricart and Agrawala's mutual
+// exclusion: an owner objects, and so does a member whose own request came first. That second rule needs no holder,
+// so a lock that was in flight to a member that resigned or died is simply free, and every request is answered.
+//
+// An untimed request has no place in the event order, so it always waits for every reply, and so does a timed
+// one that may have crossed it.
+
+type verdict uint32
+
+const (
+	indifferent verdict = iota
+	contested           // an earlier request of the replier's is open
+	refused             // the holder says no
+	yielded             // the holder says yes
+	verdictBits = 2
+)
+
+type lockRequest struct {
+	number  uint64 // from a Lamport clock, which orders untimed requests
+	object  model.ObjectID
+	class   int
+	when    tag
+	careful bool // only the last reply decides
+	asked   []*member
+	waiting []*member
+	parts   []lockPart // the attributes that have no answer yet
+}
+
+type lockPart struct {
+	slot       int
+	opposed    bool
+	generation uint32 // the highest that a reply named
+	value      record.Entry
+}
+
+type locks struct {
+	clock    uint64
+	open     map[uint64]*lockRequest
+	byObject map[model.ObjectID][]*lockRequest
+	untimed  int
+	releases map[slotRef]tag
+}
+
+func (l *locks) add(q *lockRequest) {
+	if l.open == nil {
+		l.open, l.byObject = map[uint64]*lockRequest{}, map[model.ObjectID][]*lockRequest{}
+	}
+	l.open[q.number], l.byObject[q.object] = q, append(l.byObject[q.object], q)
+	if q.when.Time < 0 {
+		l.untimed++
+	}
+}
+
+func (l *locks) inOrder() (requests []*lockRequest) {
+	for _, number := range slices.Sorted(maps.Keys(l.open)) {
+		requests = append(requests, l.open[number])
+	}
+	return requests
+}
+
+func (l *locks) release(o *store.Object, slot int, when tag) {
+	if l.releases == nil {
+		l.releases = map[slotRef]tag{}
+	}
+	o.Slots[slot].Lock, l.releases[slotRef{o, slot}] = store.Releasing, when
+}
+
+func (c *Core) lockTarget(id model.ObjectID, at simtime.Time, attributes []string) (*store.Object, tag, []int, error) {
+	o, when, err := c.address(id, at)
+	switch {
+	case err != nil:
+		return nil, when, nil, err
+	case !c.regulating():
+		return nil, when, nil, refusal.New(refusal.State, "an observer neither takes locks nor gives them up")
+	case len(attributes) == 0:
+		return nil, when, nil, refusal.New(refusal.Syntax, "name at least one attribute")
+	}
+	slots, err := c.classes[o.Class].slotsOf(attributes)
+	return o, when, slots, err
+}
+
+// Lock asks for attributes of the update set. Each of them is later delivered as Granted or Denied.
+func (c *Core) Lock(id model.ObjectID, at simtime.Time, attributes []string) error {
+	o, when, slots, err := c.lockTarget(id, at, attributes)
+	for i := 0; err == nil && i < len(slots); i++ {
+		err = mustPublish(&c.classes[o.Class], slots[i])
+	}
+	if err != nil {
+		return err
+	}
+	c.locks.clock++
+	q := &lockRequest{number: c.locks.clock, object: id, class: int(o.Class), when: when, careful: when.Time < 0}
+	q.asked = append(c.filter(func(m *member) bool { return m.Present && !m.Observer }), c.self)
+	q.waiting = slices.Clone(q.asked)
+	to := &audience{self: true}
+	for _, m := range q.asked {
+		if q.careful = q.careful || m.claiming; m.live() {
+			to.add(m)
+		}
+	}
+	b := c.about(record.LockRequest, when, o, q.number)
+	for _, slot := range slots {
+		q.parts, b = append(q.parts, lockPart{slot: slot}), record.Entry{Slot: slot}.Append(b)
+	}
+	c.locks.add(q)
+	c.sent++
+	c.send(to, when, b)
+	for _, m := range q.asked {
+		if m.phase == left {
+			c.replyFor(m, q)
+		}
+	}
+	return nil
+}
+
+// replyFor stands in for the reply to an untimed request that a member will never give. What it holds is
+// its own until its departure takes effect. A timed request just waits for that.
+func (c *Core) replyFor(m *member, q *lockRequest) {
+	o := c.known(q.object)
+	if q.when.Time >= 0 || !slices.Contains(q.waiting, m) {
+		return
+	}
+	origin := q.object.Origin
+	b := record.AppendSubject(c.control(record.LockReply), origin, q.object.Number, q.class, q.number)
+	for _, part := range q.parts {
+		if o == nil || o.Tenure(part.slot).Holder == &m.Holder || c.horizon.Before(m.tookAt) {
+			b = record.Entry{Slot: part.slot, Generation: uint32(refused)}.Append(b)
+		}
+	}
+	c.enqueue(m, record.Dispatch, b)
+}
+
+func (c *Core) onLockRequest(in *incoming) {
+	timed, when := in.record.Timed(), c.answerAt(in.record)
+	if c.locks.clock = max(c.locks.clock, in.Aux); !timed && in.from != c.self {
+		in.from.claiming = true
+	}
+	origin := c.originOf(in.from, in.Origin)
+	id, o := model.ObjectID{Origin: origin.Name, Number: in.Number}, c.subject(in, false)
+	replies := make([]record.Entry, len(in.entries))
+	var wanted, leaving []int
+	for i, asked := range in.entries {
+		slot, v := asked.Slot, indifferent
+		reply := record.Entry{Slot: slot}
+		if o != nil {
+			reply.Generation = max(o.Tenure(slot).Generation, o.Slots[slot].Generation)
+		}
+		switch lock := lockOf(o, slot); {
+		case o == nil && origin.Buried(in.Number), lock == store.Leaving, o != nil && o.Tenure(slot).Holder.Observer:
+			v = refused
+		case lock.Owned():
+			v, wanted = refused, append(wanted, slot)
+		case lock == store.Unlocked && timed:
+			v, leaving, o.Slots[slot].Lock = yielded, append(leaving, slot), store.Leaving
+		case c.contests(id, slot, in):
+			v = contested
+		case lock == store.Unlocked:
+			o.Slots[slot].Lock = store.Passed
+		}
+		if (v == yielded || v == indifferent) && o != nil && (o.Slots[slot].Lock != store.Gone || orphaned(o, slot)) {
+			reply.Value = o.Value(slot)
+		}
+		reply.Generation = reply.Generation<<verdictBits | uint32(v)
+		replies[i] = reply
+	}
+	from, class, number := in.from, in.Class, in.Aux // in points into scratch space that sending reuses
+	b := record.AppendSubject(c.begin(record.LockReply, when), id.Origin, id.Number, class, number)
+	for _, reply := range replies {
+		b = reply.Append(b)
+	}
+	c.send(c.to(from), when, b)
+	if len(leaving) > 0 {
+		c.remember(when, c.aboutSlots(record.Handover, when, o, leaving))
+	}
+	if len(wanted) > 0 && from != c.self {
+		c.tellWanted(from, o, wanted, timed)
+	}
+}
+
+func lockOf(o *store.Object, slot int) store.Lock {
+	if o == nil {
+		return store.Gone
+	}
+	return o.Slots[slot].Lock
+}
+
+func (c *Core) aboutSlots(kind record.Kind, when tag, o *store.Object, slots []int) wire.Buffer {
+	b := c.about(kind, when, o, 0)
+	for _, slot := range slots {
+		b = record.Entry{Slot: slot, Generation: o.Tenure(slot).Generation}.Append(b)
+	}
+	return b
+}
+
+// contests reports whether an open request of ours goes before another member's.
+func (c *Core) contests(id model.ObjectID, slot int, in *incoming) bool {
+	return in.from != c.self && slices.ContainsFunc(c.locks.byObject[id], func(q *lockRequest) bool {
+		switch theirs := in.record.When; {
+		case !slices.ContainsFunc(q.parts, func(p lockPart) bool { return p.slot == slot }):
+			return false
+		case (q.when.Time < 0) != (theirs.Time < 0) || !slices.Contains(q.asked, in.from):
+			return true
+		case q.when != theirs:
+			return q.when.Before(theirs)
+		case theirs.Time < 0 && q.number != in.Aux:
+			return q.number < in.Aux
+		}
+		return c.self.Name < in.from.Name
+	})
+}
+
+func (c *Core) tellWanted(by *member, o *store.Object, slots []int, timed bool) {
+	if timed {
+		c.deliverSlots(Wanted, c.horizon, &by.Holder, o, slots)
+		return
+	}
+	b := record.AppendSubject(c.control(record.Wanted), o.Origin.Name, o.Number, int(o.Class), 0)
+	for _, slot := range slots {
+		b = record.Entry{Slot: slot}.Append(b)
+	}
+	c.enqueue(by, record.Dispatch, b)
+}
+
+func (c *Core) onWanted(in *incoming) {
+	if o := c.subject(in, false); o != nil {
+		for _, e := range in.entries {
+			c.addField(in.class, e.Slot, nil)
+		}
+		c.deliver(Wanted, in.record.When, &in.from.Holder, in.class, o, 0)
+	}
+}
+
+func (c *Core) deliverSlots(t EventType, when tag, from *store.Holder, o *store.Object, slots []int) {
+	if len(slots) == 0 {
+		return
+	}
+	c.postpone()
+	ci := &c.classes[o.Class]
+	for _, slot := range slots {
+		c.addField(ci, slot, nil)
+	}
+	c.deliver(t, when, from, ci, o, 0)
+}

@@ -1,0 +1,253 @@
+package acm
+
+import (
+	"github.com/alsp/alsp/internal/acm/record"
+	"github.com/alsp/alsp/internal/refusal"
+	"github.com/alsp/alsp/internal/wire"
+)
+
+// Limits on what waits for the simulation, in bytes.
+const (
+	// creditBytes of what the simulation could take now make us withhold credit from the senders.
+	creditBytes = 2 << 20
+	// QueueLimit ends the run. Events that wait for time cannot be held back at their sender without deadlock.
+	QueueLimit = 2 << 30
+	// ObserverQueueLimit ends the run of an observer that nobody waits for.
+	ObserverQueueLimit = 256 << 20
+)
+
+// Data takes in records from a peer.
+func (c *Core) Data(from wire.Peer, data []byte) {
+	m := c.members.byPeer[from]
+	m.heard++
+	c.absorb(m, data)
+	limit, advice := QueueLimit, "it sends faster than this member's time lets it consume"
+	if c.self.optional {
+		limit, advice = ObserverQueueLimit, "this observer has fallen behind; name it among the expected members to make the others wait"
+	}
+	if c.queued() > limit {
+		c.Fail(refusal.New(refusal.Limit, "more than %d MiB are queued, the latest from %v: %s", limit>>20, m, advice))
+	}
+}
+
+func (c *Core) queued() int { return c.events.Bytes() + c.dispatches.Bytes() }
+
+// Saturated reports whether the simulation has so much to take that its senders should pause.
+func (c *Core) Saturated() bool {
+	if c.queued() <= creditBytes || c.self.optional || c.wait.blocked {
+		return false
+	}
+	if c.dispatches.Bytes() > creditBytes {
+		return true
+	}
+	head := c.events.Head()
+	return c.wait.stepping && c.events.Bytes() > 8*creditBytes && head.Tag.Before(c.safe())
+}
+
+func (c *Core) absorb(m *member, data []byte) {
+	var r record.Record
+	for len(data) > 0 && c.err == nil {
+		if !r.Parse(data) {
+			c.malformed(m)
+			return
+		}
+		if r.Kind <= record.Interaction && c.plain(m) {
+			data = c.queueAlike(m, &r, data)
+			continue
+		}
+		data = data[len(r.Whole):]
+		if c.screen(m, &r); r.Kind == record.Hello {
+			m = c.members.byPeer[m.peer] // a restored member has taken its saved place
+		}
+	}
+}
+
+// plain reports whether a member's messages go straight into the queues.
+func (c *Core) plain(m *member) bool {
+	return m.phase == started && m.numbering == nil && m.marked == nil && c.saves.cut == nil && c.restart == nil
+}
+
+// queueAlike queues the messages at the front of data that share r's tag in one piece, and returns the rest.
+func (c *Core) queueAlike(m *member, r *record.Record, data []byte) []byte {
+	const piece = 16 << 10
+	when, size := r.When, len(r.Whole)
+	for size < piece && r.Parse(data[size:]) && r.Kind <= record.Interaction && r.When == when {
+		size += len(r.Whole)
+	}
+	c.queue(m, when, data[:size])
+	return data[size:]
+}
+
+func (c *Core) queue(from *member, when tag, records []byte) {
+	if when.Time < 0 {
+		c.dispatches.Push(from, from.epoch, records)
+	} else {
+		c.events.Push(from, when, from.epoch, records)
+	}
+}
+
+// screen decides whether a record is ignored, kept for later or taken now.
+func (c *Core) screen(m *member, r *record.Record) {
+	switch {
+	case c.restart != nil || m.stale || r.Kind == record.Restart:
+		c.screenRestart(m, r)
+	case m.phase == unmet && r.Kind != record.Hello, m.phase == probing && r.Kind != record.Ask:
+	case m.phase == left || c.self.phase == left && !heededAfterResigning(r.Kind):
+		c.takeSaveOutcome(m, r)
+	case r.Kind.Overtakes():
+		c.take(m, r)
+	case m.marked != nil:
+		m.held = append(m.held, r.Whole...)
+	case m.numbering != nil && r.Kind.HasSubject() && !c.renumber(m, r):
+		c.malformed(m)
+	default:
+		c.saves.log(m, r)
+		c.take(m, r)
+	}
+}
+
+func heededAfterResigning(kind record.Kind) bool {
+	return kind == record.Goodbye || kind == record.Hello
+}
+
+// take handles a record now, or queues it for its turn.
+func (c *Core) take(m *member, r *record.Record) {
+	if handle := onArrival[r.Kind]; handle != nil {
+		body := wire.NewReader(r.Body)
+		if handle(c, m, &body); body.Err() != nil {
+			c.malformed(m)
+		}
+		return
+	}
+	switch r.Kind {
+	case record.Report:
+		body := wire.NewReader(r.Body)
+		if c.clock.Hear(m.clock, &body); body.Err() != nil {
+			c.malformed(m)
+		}
+		return
+	case record.Resign:
+		m.departing, m.departure = true, r.When
+	case record.Took:
+		if r.Timed() {
+			m.tookAt = r.When
+		}
+	case record.Bequest:
+		if !r.Timed() { // so that a member that rejoins knows its kept objects before its first wait
+			c.handle(m, r, silently)
+		}
+	}
+	if isRequest(r.Kind) && (!r.Timed() || !c.regulating() && m != c.self) {
+		c.handle(m, r, m.epoch) // others must not have to wait until our simulation does
+	} else {
+		c.queue(m, r.When, r.Whole)
+	}
+}
+
+func isRequest(kind record.Kind) bool {
+	return kind == record.Interest || kind == record.Refresh || kind == record.LockRequest || kind == record.Took
+}
+
+var onArrival [64]func(*Core, *member, *wire.Reader)
+
+func init() { // not in the declaration, since the handlers refer back to the table
+	onArrival = [64]func(*Core, *member, *wire.Reader){
+		record.Hello: (*Core).onHello, record.Accept: (*Core).onAccept, record.Refuse: (*Core).onRefuse,
+		record.Admitted: (*Core).onAdmitted, record.Model: (*Core).onModel,
+		record.Start: (*Core).onStart, record.Welcome: (*Core).onWelcome, record.Epoch: (*Core).onEpoch,
+		record.Goodbye: (*Core).onGoodbye, record.Lost: (*Core).onLost, record.Settled: (*Core).onSettled,
+		record.LocksSettled: (*Core).onLocksSettled, record.Verify: (*Core).onVerify,
+		record.Ping: (*Core).onPing, record.Pong: func(*Core, *member, *wire.Reader) {}, record.Ask: (*Core).onAsk,
+		record.SaveRequest: (*Core).onSaveRequest, record.Marker: (*Core).onMarker,
+		record.Durable: (*Core).onDurable, record.Abort: (*Core).onAbort,
+	}
+}
+
+// handle carries out a record whose turn has come. It was sent under that epoch of our subscriptions.
+func (c *Core) handle(from *member, r *record.Record, epoch uint32) {
+	if !r.Kind.HasSubject() {
+		c.handleOther(from, r)
+		return
+	}
+	in := incoming{from: from, record: r, epoch: epoch}
+	if !c.parse(&in) {
+		c.malformed(from)
+		return
+	}
+	switch r.Kind {
+	case record.Update, record.Snapshot, record.Bequest:
+		c.onValues(&in)
+	case record.Interaction:
+		c.onInteraction(&in)
+	case record.Delete:
+		c.onDelete(&in)
+	case record.Refresh:
+		c.onRefresh(&in)
+	case record.LockRequest:
+		c.onLockRequest(&in)
+	case record.LockReply:
+		c.onLockReply(&in)
+	case record.Took:
+		c.onTook(&in)
+	case record.Wanted:
+		c.onWanted(&in)
+	case record.Claim:
+		c.onClaim(&in)
+	}
+}
+
+func (c *Core) handleOther(from *member, r *record.Record) {
+	body := wire.NewReader(r.Body)
+	switch r.Kind {
+	case record.Interest:
+		c.onInterest(from, r, &body)
+	case record.Joined:
+		c.notify(Joined, from, r.When)
+	case record.Resign, record.Loss:
+		c.onDeparture(from, r, &body)
+	case record.Sync:
+		c.onSync(from, &body)
+	case record.ClaimsEnd:
+		c.onClaimsEnd(from, &body)
+	case record.SaveDue:
+		c.onSaveDue()
+	default:
+		body.Fail()
+	}
+	if body.Err() != nil {
+		c.malformed(from)
+	}
+}
+
+// incoming is a parsed record about an object or an interaction.
+type incoming struct {
+	record.Subject
+	from    *member
+	record  *record.Record
+	epoch   uint32
+	class   *classInfo
+	entries []record.Entry // in the core's scratch space
+}
+
+func (c *Core) parse(in *incoming) bool {
+	rest, ok := in.Parse(in.record.Body)
+	infos := c.classes
+	if in.record.Kind == record.Interaction {
+		infos = c.kinds
+	}
+	if !ok || in.Class >= len(infos) {
+		return false
+	}
+	in.class = &infos[in.Class]
+	c.entries, ok = record.ParseEntries(c.entries[:0], rest, len(in.class.Attributes))
+	in.entries = c.entries
+	return ok
+}
+
+func (c *Core) malformed(m *member) {
+	if m == c.self {
+		c.Fail(wire.ErrMalformed)
+	} else {
+		c.expel(m, "it sent a malformed record")
+	}
+}

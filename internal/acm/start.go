@@ -1,0 +1,179 @@
+package acm
+
+import (
+	"slices"
+
+	"github.com/alsp/alsp/internal/acm/interest"
+	"github.com/alsp/alsp/internal/acm/record"
+	"github.com/alsp/alsp/internal/refusal"
+	"github.com/alsp/alsp/internal/simtime"
+	"github.com/alsp/alsp/internal/wire"
+)
+
+// A member that says start asks every other for a welcome. From then on the other sends it what it has
+// subscribed to and lets it hold time back. The welcome names how far the other has come, and the member starts
+// at the latest of those times, so it can send nothing into anyone's past.
+
+// Start ends set-up, and begins the wait for the others.
+func (c *Core) Start() error {
+	switch {
+	case c.err != nil:
+		return c.err
+	case c.wait.mode == Starting:
+		return nil
+	case c.self.phase != admitted:
+		return refusal.New(refusal.State, "%s has started already", c.self.Name)
+	}
+	c.self.phase = started
+	c.noteStarted(c.self)
+	c.beginWait(Starting)
+	c.askForWelcomes()
+	return nil
+}
+
+func (c *Core) askForWelcomes() {
+	c.joining.attempt++
+	c.sayStart(c.toEveryone())
+}
+
+func (c *Core) sayStart(to *audience) {
+	attempt := c.joining.attempt
+	if c.joining.running {
+		attempt = 0 // no welcome is needed
+	}
+	c.tell(to, c.declared().Declarations.Append(c.control(record.Start).Uint(attempt)))
+}
+
+func (c *Core) noteStarted(m *member) {
+	c.joining.sawAny = c.joining.sawAny || !m.Observer
+	if c.expects(m.Name) {
+		if c.joining.started == nil {
+			c.joining.started = map[string]bool{}
+		}
+		c.joining.started[m.Name] = true
+	}
+}
+
+func (c *Core) onStart(m *member, r *wire.Reader) {
+	attempt, declared := r.Uint(), interest.Read(r)
+	if r.Err() != nil || m.phase < admitted {
+		r.Fail()
+		return
+	}
+	if m.phase == admitted {
+		c.countIn(m, declared)
+	}
+	if attempt == 0 {
+		m.welcomed = c.joining.attempt
+		return
+	}
+	b := record.AppendTag(c.control(record.Welcome).Uint(attempt).Bool(m.late), m.startsAt)
+	var counted []*member
+	if m.late {
+		counted = c.filter(func(o *member) bool { return o != m && o.regulates() })
+	}
+	c.tell(c.to(m), c.syncs.appendPassed(record.AppendIDs(b, ids(counted))))
+}
+
+func (c *Core) countIn(m *member, declared interest.Declarations) {
+	c.setPhase(m, started)
+	c.noteStarted(m)
+	m.Present, m.late = true, c.joining.running && !m.restored
+	if !m.Observer {
+		c.clock.Add(m.clock, m.lookahead)
+	}
+	c.retellLosses(m)
+	if c.joining.running {
+		c.clock.Recap()
+		c.report()
+	}
+	if m.restored {
+		c.replay(m)
+		return
+	}
+	if origin := c.objects[m.Name]; origin != nil {
+		origin.Renew(&m.Holder)
+	}
+	m.startsAt = c.earliestStart(m)
+	c.serve(m, declared, record.Dispatch)
+	c.retellSync(m)
+}
+
+// earliestStart is as far as we have come. A joiner also starts after the saves that it has no part in,
+// and after the departure of the member that had its name.
+func (c *Core) earliestStart(m *member) tag {
+	if !c.regulating() {
+		return tag{}
+	}
+	start := c.horizon
+	for _, s := range c.saves.list {
+		if !m.Observer {
+			start = simtime.Max(start, tag{Time: s.At})
+		}
+	}
+	for _, o := range c.members.list {
+		if o != m && o.Name == m.Name && o.departing {
+			start = simtime.Max(start, o.departure)
+		}
+	}
+	return start
+}
+
+func (c *Core) onWelcome(m *member, r *wire.Reader) {
+	attempt, late, start, counted := r.Uint(), r.Bool(), record.ReadTag(r), record.ReadIDs(r)
+	if c.joining.running || attempt != c.joining.attempt {
+		return
+	}
+	if c.saves.restoredID == 0 {
+		c.syncs.readPassed(r)
+		c.horizon = simtime.Max(c.horizon, start)
+	}
+	m.findsUs = late
+	// The sender may yet be woken by a member that we have never counted or no longer count. We would
+	// not see that coming, so we ask again until the two of us agree on who is there.
+	if slices.ContainsFunc(counted, c.overlooks) {
+		c.sayStart(c.to(m))
+		return
+	}
+	m.welcomed = attempt
+}
+
+func (c *Core) overlooks(id wire.NodeID) bool {
+	m := c.members.byID[id]
+	return !c.losses.pending(id) && (m == nil || m.phase != started && (m.phase != left || m.welcomed == 0))
+}
+
+// owesWelcome reports whether our start waits for m. A node that has not said hello waits for us instead.
+func (c *Core) owesWelcome(m *member) bool {
+	return m.connected && m.phase > unmet && m.phase < left && !m.optional && m.welcomed != c.joining.attempt
+}
+
+// missing returns the expected members that have not said start.
+func (c *Core) missing() []string {
+	if c.joining.running {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(c.config.Expect), func(name string) bool { return c.joining.started[name] })
+}
+
+func (c *Core) stepStart() Step {
+	if len(c.joining.started) < len(c.config.Expect) && len(c.missing()) > 0 || c.find(c.owesWelcome) != nil {
+		return Blocked
+	}
+	c.joining.running = true
+	if c.saves.restoredID == 0 {
+		c.now, c.joining.startedAt = c.horizon, c.horizon
+	}
+	c.promise = simtime.Max(c.promise, c.horizon.After(c.self.lookahead))
+	when := record.Dispatch
+	if c.regulating() {
+		when = c.promise
+	}
+	if running := c.among(func(m *member) bool { return m.live() && m.findsUs }); len(running.peers) > 0 {
+		c.send(running, when, c.begin(record.Joined, when))
+	}
+	c.catchUpWithSyncs()
+	c.scheduleSave(c.horizon.Time)
+	c.clock.Recap()
+	return Done
+}
