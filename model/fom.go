@@ -67,7 +67,11 @@ func (m *module) readFOM() error {
 }
 
 func oneLine(s string) string {
-	return strings.Join(strings.FieldsFunc(s, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
+	blank := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
+	if !strings.ContainsFunc(s, blank) {
+		return s
+	}
+	return strings.Join(strings.FieldsFunc(s, blank), " ")
 }
 
 func (r *fomReader) fail(e *element, format string, args ...any) {
@@ -77,7 +81,10 @@ func (r *fomReader) fail(e *element, format string, args ...any) {
 }
 
 func (r *fomReader) declared(e *element) declared {
-	d := declared{oneLine(e.get("name")), Place{r.file, e.line}, e.optional("semantics")}
+	d := declared{oneLine(e.get("name")), Place{r.file, e.line}, e.get("semantics")}
+	if d.semantics == "NA" {
+		d.semantics = ""
+	}
 	if d.name == "" && e.tag != "alternative" {
 		r.fail(e, "this %s has no name", e.tag)
 	}
@@ -175,7 +182,7 @@ func (r *fomReader) dataType(e *element) {
 			d.members = append(d.members, memberDecl{r.declared(field), field.optional("dataType"), r.lengthRule(field)})
 		}
 	case "variantRecordData":
-		d.form, d.discriminant = variantForm, e.get("discriminant")
+		d.form, d.discriminant = variantForm, e.optional("discriminant")
 		for _, a := range e.all("alternative") {
 			d.members = append(d.members, memberDecl{r.declared(a), a.optional("dataType"), oneLine(a.get("enumerator"))})
 		}

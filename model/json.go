@@ -195,7 +195,6 @@ func scanNumber(src []byte, i int) int {
 // wholeNumber returns the exact magnitude of an unsigned JSON number, such as
 // 4, 4.0 or 4e3, when it is whole and fits 64 bits.
 func wholeNumber(number []byte) (v uint64, ok bool) {
-	ok = true
 	zeros, exponent, fraction := 0, 0, false // zeros are not yet multiplied in
 	for i, c := range number {
 		if c|0x20 == 'e' {

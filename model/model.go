@@ -34,6 +34,7 @@ const (
 	MaxFileSize       = 32 << 20       // bytes in a model file, or in the binary form
 	MaxNesting        = 64             // levels of classes, types or values
 	maxElementNesting = 2 * MaxNesting // levels of XML elements or .fed brackets
+	maxYAMLSize       = 2 << 20        // bytes in a YAML file, whose parser needs much memory
 	maxName           = 1024           // bytes in a name, dotted ones included
 	maxSlots          = 1 << 20        // attributes of all classes, inherited ones counted again
 	maxTypeSize       = 1 << 30        // bytes in the shortest value of a type

@@ -89,9 +89,9 @@ func (e *element) get(name string) string {
 
 func (e *element) value() string { return string(bytes.TrimSpace(e.text)) }
 
-// optional is get for a property that "NA" leaves out.
+// optional is get for a property of one line, which "NA" leaves out.
 func (e *element) optional(name string) string {
-	if value := e.get(name); value != "NA" {
+	if value := oneLine(e.get(name)); value != "NA" {
 		return value
 	}
 	return ""

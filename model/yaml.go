@@ -49,6 +49,9 @@ type yamlReader struct {
 var yamlLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 
 func (m *module) readYAML() error {
+	if len(m.data) > maxYAMLSize {
+		return Place{File: m.file}.errorf("a YAML model may not be larger than %d MiB", maxYAMLSize>>20)
+	}
 	var document, second yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(m.data))
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
@@ -74,8 +77,13 @@ func (m *module) yamlError(err error) error {
 		place.Line, cause = max(line, 1), cause[len(match[0]):]
 	}
 	for i, line := range strings.Split(string(m.data), "\n") {
-		if unquotedArray.MatchString(line) {
+		switch line = strings.TrimRight(line, "\r"); {
+		case unquotedArray.MatchString(line):
 			return Place{m.file, i + 1}.errorf(`an array type needs quotes, as in "[]Position"`)
+		case strings.Contains(line, ":\u00a0"):
+			return Place{m.file, i + 1}.errorf("a no-break space follows the colon; type an ordinary space")
+		case i+1 == place.Line && line != "":
+			cause += ", near " + strconv.Quote(excerpt(line))
 		}
 	}
 	return place.errorf("%s", cause)
