@@ -2,43 +2,85 @@
 package connect
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
 	"strings"
 
+	"github.com/alsp/alsp/internal/path/link"
+	"github.com/alsp/alsp/internal/path/local"
 	"github.com/alsp/alsp/internal/path/mailbox"
+	"github.com/alsp/alsp/internal/path/relay"
 	"github.com/alsp/alsp/internal/path/spin"
 	"github.com/alsp/alsp/internal/stream"
+	"github.com/alsp/alsp/internal/wire"
 )
 
 // Options say where and how to attach.
 type Options struct {
+	// URLs is one of memory:, mailbox: (the default) and loopback:, each with an optional name behind the colon,
+	// or any number of alternative ABEs.
 	URLs          []string
 	Confederation string
 	Key           string
-	Insecure      bool
-	Logger        *slog.Logger
+	// Insecure allows plain text beyond this computer.
+	Insecure bool
+	Logger   *slog.Logger
 }
 
-// Open attaches a new node to a confederation.
-func Open(_ context.Context, o Options) (*stream.Node, error) {
-	id := stream.NewID()
-	var path stream.Path
-	var err error
-	switch {
-	case len(o.URLs) == 0 || o.URLs[0] == "mailbox:":
-		path, err = mailbox.Open(o.Confederation, id)
-	case strings.HasPrefix(o.URLs[0], "memory:"):
-		path, err = mailbox.OpenMemory(o.URLs[0]+"\x00"+o.Confederation, id)
-	default:
-		err = fmt.Errorf("cannot connect to %q", o.URLs[0])
+// Open attaches a new node to a confederation. The context covers only the attaching.
+func Open(ctx context.Context, o Options) (*stream.Node, error) {
+	if len(o.Confederation) > link.MaxText {
+		return nil, fmt.Errorf("the name of a confederation is limited to %d bytes", link.MaxText)
 	}
+	if len(o.URLs) == 0 {
+		o.URLs = []string{"mailbox:"}
+	}
+	o.Logger = cmp.Or(o.Logger, slog.Default())
+	id, path, err := o.open(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return stream.New(id, path, spin.Now), nil
 }
 
+func (o Options) open(ctx context.Context) (id wire.NodeID, path stream.Path, err error) {
+	id = stream.NewID()
+	scheme, name, named := strings.Cut(strings.TrimSpace(o.URLs[0]), ":")
+	if !named || len(o.URLs) > 1 {
+		scheme = ""
+	}
+	switch {
+	case scheme == "memory":
+		path, err = mailbox.OpenMemory(name+"\x00"+o.Confederation, id)
+	case scheme == "mailbox" && mailbox.Shared:
+		path, err = o.openMailbox(ctx, name, id)
+	case scheme == "mailbox" || scheme == "loopback":
+		return o.openLoopback(ctx, name)
+	default:
+		var dialer *link.Dialer
+		if dialer, err = link.NewDialer(o.URLs, link.Security{Key: o.Key, Insecure: o.Insecure}); err == nil {
+			path, err = o.openRelay(ctx, dialer, id)
+		}
+	}
+	return id, path, err
+}
+
+func (o Options) relayOptions(dialer *link.Dialer, id wire.NodeID) relay.Options {
+	return relay.Options{ID: id, Confederation: o.Confederation, Dialer: dialer, Logger: o.Logger}
+}
+
+func (o Options) openRelay(ctx context.Context, dialer *link.Dialer, id wire.NodeID) (*relay.Path, error) {
+	conn, err := dialer.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return relay.New(o.relayOptions(dialer, id), conn)
+}
+
 // Cleanup removes what killed members of this user have left on this computer.
-func Cleanup() { mailbox.Cleanup() }
+func Cleanup() {
+	mailbox.Cleanup()
+	local.Cleanup()
+}

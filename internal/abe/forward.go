@@ -1,0 +1,173 @@
+package abe
+
+import (
+	"errors"
+	"time"
+
+	"github.com/alsp/alsp/internal/path/link"
+	"github.com/alsp/alsp/internal/stream"
+	"github.com/alsp/alsp/internal/wire"
+)
+
+const (
+	// Timed traffic is held for at most holdTime, and a little longer for each member, since each makes a step longer.
+	holdTime      = time.Millisecond
+	holdPerMember = 20 * time.Microsecond
+	largeBatch    = 64 << 10
+)
+
+var errStuck = errors.New("the other end has long stopped reading")
+
+// hold decides when a port's output is written. N members that step together send N² reports;
+// holding them until a member can act on them makes that N writes.
+type hold struct {
+	pending  bool
+	blocked  bool     // the connection took only part of the output
+	earliest wire.Key // among the stamps in the output
+	due      time.Duration
+	hint     wire.Hint
+	// served says that a time-stepped member was sent all that its step needs. What comes now is for its next step.
+	served bool
+	// repeated says that the member still waits for the same time, so being served was not enough.
+	repeated bool
+}
+
+// source returns the node that a frame is from, or nil if that node has since moved or gone.
+func (p *port) source(index int) *node {
+	n := p.member
+	if n == nil {
+		n = p.table.Get(index)
+	}
+	if n == nil || n.via != p {
+		return nil
+	}
+	return n
+}
+
+func (h *hub) route(p *port, r *wire.Reader) {
+	from, stamp, count := p.source(r.Int()), wire.Key(r.Fixed()), r.Count()
+	list := *r
+	for range count {
+		r.Uint()
+	}
+	if r.Err() != nil || len(r.Rest()) > stream.MaxPacket || count > link.MaxIndex {
+		r.Fail()
+		return
+	}
+	if from == nil {
+		return
+	}
+	packet := r.Rest()
+	h.frame = h.frame[:0].Byte(link.Deliver).Int(from.Index)
+	for range count {
+		to := p.table.Get(list.Int())
+		switch {
+		case to == nil || to.via == nil || to.via == p || to.home != from.home || to.via.conn.Backlog() > link.MaxBacklog:
+		case to.via.member != nil:
+			to.via.conn.Queue(h.frame, packet)
+			h.pend(to.via, stamp)
+		default:
+			if to.via.count++; to.via.count == 1 {
+				h.onward = append(h.onward, to.via)
+			}
+			to.via.destinations = to.via.destinations.Int(to.Index)
+		}
+	}
+	for _, trunk := range h.onward {
+		h.frame = h.frame[:0].Byte(link.Route).Int(from.Index).Fixed(uint64(stamp)).Int(trunk.count)
+		trunk.conn.Queue(h.frame, trunk.destinations, packet)
+		trunk.destinations, trunk.count = trunk.destinations[:0], 0
+		h.pend(trunk, wire.Urgent)
+	}
+	h.onward = h.onward[:0]
+}
+
+func (h *hub) onHint(p *port, r *wire.Reader) {
+	n := p.source(r.Int())
+	hint := wire.Hint{Bound: wire.Key(r.Fixed()), Need: wire.Key(r.Fixed()), NextEvent: r.Bool()}
+	if n == nil || r.Err() != nil {
+		return
+	}
+	p.hint, p.served, p.repeated = hint, false, hint.Need == p.hint.Need
+	if hint.Bound == n.bound {
+		return
+	}
+	n.bound, n.home.stale = hint.Bound, true
+	for _, trunk := range h.trunks {
+		if trunk != p && n.home.reaches(trunk) && trunk.conn.Backlog() <= link.MaxBacklog {
+			h.sendBound(trunk, n)
+		}
+	}
+}
+
+func (h *hub) sendBound(trunk *port, n *node) {
+	h.send(trunk, link.AppendHint(h.frame[:0], n.Index, wire.Hint{Bound: n.bound}))
+}
+
+func (c *confederation) reaches(trunk *port) bool {
+	for _, n := range c.nodes {
+		if n.via == trunk {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *confederation) currentBounds() stream.Bounds {
+	if c.stale {
+		c.bounds, c.stale = stream.NoBounds, false
+		for _, n := range c.nodes {
+			c.bounds.Add(n.bound)
+		}
+	}
+	return c.bounds
+}
+
+// pend notes that a port has new output.
+func (h *hub) pend(p *port, stamp wire.Key) {
+	if p.pending {
+		p.earliest = min(p.earliest, stamp)
+		return
+	}
+	p.pending, p.earliest, p.due = true, stamp, h.now+holdTime
+	if p.member != nil {
+		p.due += holdPerMember * time.Duration(len(p.member.home.nodes))
+	}
+	h.pending = append(h.pending, p)
+}
+
+// write writes the output that is due, and returns when more will be.
+func (h *hub) write() time.Duration {
+	next, held := h.never(), 0
+	for i := 0; i < len(h.pending); i++ { // closing a port may add to the list
+		p := h.pending[i]
+		if !p.closed && !p.release(h.now) {
+			h.pending[held], next = p, min(next, p.due)
+			held++
+			continue
+		}
+		p.pending = false
+		p.conn.Flush()
+		if p.blocked = p.conn.Backlog() > 0; p.conn.Backlog() > 2*link.MaxBacklog {
+			h.close(p, errStuck)
+		}
+	}
+	clear(h.pending[held:])
+	h.pending = h.pending[:held]
+	return next
+}
+
+func (p *port) release(now time.Duration) bool {
+	if p.earliest == wire.Urgent || now >= p.due || p.conn.Backlog() >= largeBatch {
+		return true
+	}
+	need := p.hint.Need
+	if p.hint.NextEvent {
+		need = min(need, p.earliest)
+	}
+	if p.served || !p.member.home.currentBounds().Release(p.member.bound, need) {
+		return false
+	}
+	p.served = need != wire.Urgent && !p.hint.NextEvent && !p.repeated
+	return true
+}

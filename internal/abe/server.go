@@ -1,0 +1,231 @@
+// Package abe is the relay, the ALSP Broadcast Emulator.
+//
+// An ABE copies packets to the destinations that their senders name. It knows no model and no time, and holds
+// nothing that it cannot learn again from its connections, so it may be killed at any moment. ABEs link as a tree.
+//
+// One goroutine owns all the state and drives all the connections. Others only accept, dial and greet.
+package abe
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/alsp/alsp/internal/path/link"
+	"github.com/alsp/alsp/internal/path/local"
+	"github.com/alsp/alsp/internal/path/socket"
+)
+
+// DefaultGrace is how long a member whose connection has closed may take to return.
+const DefaultGrace = 2 * time.Second
+
+// Options configure a Server.
+type Options struct {
+	// Listen is HOST:PORT, or empty for no TCP port.
+	Listen string
+	// Peers has an entry for each link to make: the URL of an ABE, or alternatives with commas between them,
+	// or mailbox: to bridge this computer's mailbox.
+	Peers []string
+	// Host is a local place to serve. The Server closes it.
+	Host *local.Host
+	Key  string
+	// Insecure allows plain text beyond this computer.
+	Insecure bool
+	// Grace defaults to DefaultGrace.
+	Grace time.Duration
+	// Restarted says that members of an earlier ABE may be about to return, so newcomers must wait a moment for them.
+	Restarted bool
+	Logger    *slog.Logger
+}
+
+// Server is a running ABE.
+type Server struct {
+	url    string
+	log    *slog.Logger
+	poller *socket.Poller
+	hub    *hub
+	calls  chan func()
+
+	ctx     context.Context
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+}
+
+// Start listens and returns. Links to peers are made, and made again, in the background.
+func Start(o Options) (_ *Server, err error) {
+	s := &Server{log: cmp.Or(o.Logger, slog.Default()), calls: make(chan func(), 64)}
+	s.ctx, s.cancel = context.WithCancel(context.Background())
+	if o.Host != nil {
+		s.closeAtEnd(o.Host)
+	}
+	defer func() {
+		if err != nil {
+			_ = s.Close()
+		}
+	}()
+	security := link.Security{Key: o.Key, Insecure: o.Insecure}
+	uplinks, err := s.uplinks(o.Peers, security)
+	if err != nil {
+		return nil, err
+	}
+	var listener net.Listener
+	if o.Listen != "" {
+		if listener, s.url, err = link.Listen(o.Listen, security); err != nil {
+			return nil, err
+		}
+		s.closeAtEnd(listener)
+	}
+	if s.poller, err = socket.NewPoller(); err != nil {
+		return nil, err
+	}
+	s.hub = newHub(s.url, o, s.log, uplinks)
+	s.running.Go(s.loop)
+	if listener != nil {
+		s.running.Go(func() { s.accept(listener) })
+	}
+	if o.Host != nil {
+		s.serve(o.Host)
+	}
+	for _, u := range uplinks {
+		s.running.Go(func() { s.maintain(u) })
+	}
+	return s, nil
+}
+
+// URL returns where members connect.
+func (s *Server) URL() string { return s.url }
+
+// Close stops the ABE. Its members look for another; none of them is declared lost.
+func (s *Server) Close() error {
+	s.cancel()
+	if s.poller != nil {
+		s.poller.Wake()
+	}
+	s.running.Wait()
+	for len(s.calls) > 0 {
+		(<-s.calls)()
+	}
+	return nil
+}
+
+// Link describes one connection.
+type Link struct {
+	// Name is the URL of an ABE, or the address of a member.
+	Name string
+	// ABE says that the other end is an ABE.
+	ABE bool
+	// Sent and Received count the bytes on this connection.
+	Sent, Received uint64
+	// Problem says why a link to one of the Peers is down. It is empty for a link that works.
+	Problem string
+}
+
+// Links returns the connections, oldest first, followed by the Peers that are not linked.
+func (s *Server) Links() []Link {
+	result := make(chan []Link, 1)
+	s.call(func() { result <- s.hub.links() })
+	select {
+	case links := <-result:
+		return links
+	case <-s.ctx.Done():
+		return nil
+	}
+}
+
+// call has the loop run f, unless the Server is closing.
+func (s *Server) call(f func()) bool {
+	select {
+	case s.calls <- f:
+		s.poller.Wake()
+		return true
+	case <-s.ctx.Done():
+		return false
+	}
+}
+
+func (s *Server) loop() {
+	h := s.hub
+	for limit := time.Duration(0); s.ctx.Err() == nil; limit = h.finishTurn() {
+		ready := s.poller.Sleep(0)
+		if len(ready) == 0 && len(s.calls) == 0 && s.ctx.Err() == nil {
+			ready = s.poller.Wait(limit)
+		}
+		h.startTurn()
+		for _, conn := range ready {
+			h.serve(conn.Owner.(*port))
+		}
+		for len(s.calls) > 0 {
+			(<-s.calls)()
+		}
+	}
+	h.shutDown()
+	s.poller.Close()
+}
+
+func (s *Server) closeAtEnd(listener net.Listener) {
+	s.running.Go(func() {
+		<-s.ctx.Done()
+		_ = listener.Close()
+	})
+}
+
+func (s *Server) accept(listener net.Listener) {
+	for {
+		conn, err := listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		}
+		if err != nil {
+			s.log.Warn("cannot accept a connection", "cause", err)
+			link.Pause(s.ctx, time.Second)
+			continue
+		}
+		s.running.Go(func() {
+			if err := link.Greet(s.ctx, conn); err != nil {
+				s.log.Warn("turned a connection away", "from", conn.RemoteAddr(), "cause", err)
+				_ = conn.Close()
+				return
+			}
+			s.admit(conn, nil)
+		})
+	}
+}
+
+// admit hands a greeted connection to the loop.
+func (s *Server) admit(conn net.Conn, u *uplink) {
+	name := conn.RemoteAddr().String()
+	queued := s.call(func() {
+		if s.ctx.Err() != nil {
+			_ = conn.Close()
+			return
+		}
+		s.hub.open(s.poller.Add(conn), name, u)
+	})
+	if !queued {
+		_ = conn.Close()
+	}
+}
+
+const sweepInterval = 500 * time.Millisecond
+
+// serve accepts the members of a local place, and reports those whose processes have ended.
+func (s *Server) serve(host *local.Host) {
+	s.running.Go(func() { s.accept(host) })
+	s.running.Go(func() {
+		for live := true; live; live = link.Pause(s.ctx, sweepInterval) {
+			for _, id := range host.Sweep() {
+				s.call(func() { s.hub.bury(id, "its process ended", nil) })
+			}
+		}
+	})
+}
+
+func localName(url string) (name string, ok bool) {
+	scheme, name, ok := strings.Cut(strings.TrimSpace(url), ":")
+	return name, ok && (scheme == "mailbox" || scheme == "loopback")
+}

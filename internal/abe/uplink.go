@@ -1,0 +1,98 @@
+package abe
+
+import (
+	"context"
+	"errors"
+	"net"
+	"strings"
+	"time"
+
+	"github.com/alsp/alsp/internal/path/link"
+	"github.com/alsp/alsp/internal/path/local"
+)
+
+// loopPause is the time between attempts at a link that would make a loop. It takes over if the tree breaks elsewhere.
+const loopPause = 400 * time.Millisecond
+
+var errLoop = errors.New("this link would make a loop")
+
+// uplink is a link that this ABE is to keep up.
+type uplink struct {
+	dialer *link.Dialer
+	ended  chan error
+	ctx    context.Context // ends when the link is no longer needed
+
+	// For the loop alone:
+	problem error // nil when linked, or when no link is needed
+}
+
+func (s *Server) uplinks(peers []string, security link.Security) ([]*uplink, error) {
+	var uplinks []*uplink
+	for _, peer := range peers {
+		u := &uplink{ended: make(chan error, 1), ctx: s.ctx, problem: errors.New("not yet connected")}
+		var err error
+		if name, ok := localName(peer); ok {
+			s.bridge(u, peer, local.Named(name))
+		} else if u.dialer, err = link.NewDialer(strings.Split(peer, ","), security); err != nil {
+			return nil, err
+		}
+		uplinks = append(uplinks, u)
+	}
+	return uplinks, nil
+}
+
+// bridge serves a local place if nobody else does, and otherwise links to whoever does.
+func (s *Server) bridge(u *uplink, url string, place local.Place) {
+	var done context.CancelFunc
+	u.ctx, done = context.WithCancel(s.ctx)
+	dial := func(ctx context.Context) (net.Conn, error) {
+		host, err := place.Host()
+		if err != nil {
+			return nil, err
+		}
+		if host == nil {
+			return place.Dial(ctx)
+		}
+		s.closeAtEnd(host)
+		s.serve(host)
+		s.call(func() {
+			u.problem = nil
+			s.hub.unsettle() // members look for a bridge only now and then
+		})
+		done()
+		return nil, context.Canceled
+	}
+	u.dialer = &link.Dialer{Endpoints: []link.Endpoint{{URL: url, Dial: dial}}}
+}
+
+func (s *Server) maintain(u *uplink) {
+	failed := func(err error) {
+		if u.ctx.Err() == nil {
+			s.call(func() { s.hub.setProblem(u, err) })
+		}
+	}
+	for {
+		conn := u.dialer.Redial(u.ctx, failed)
+		if conn == nil {
+			return
+		}
+		s.admit(conn, u)
+		select {
+		case <-u.ctx.Done():
+		case err := <-u.ended:
+			if errors.Is(err, errLoop) {
+				link.Pause(u.ctx, loopPause)
+			}
+		}
+	}
+}
+
+func (h *hub) setProblem(u *uplink, err error) {
+	if u.problem == nil || u.problem.Error() != err.Error() {
+		h.log.Warn("not linked; trying again", "peer", u.dialer.String(), "cause", err)
+	}
+	u.problem = err
+}
+
+// missing reports whether part of the tree is out of reach for want of this link.
+func (u *uplink) missing() bool { return u.problem != nil && !errors.Is(u.problem, errLoop) }

@@ -1,0 +1,213 @@
+// Package relay is a member's path through an ABE. After a break it connects again, to the same ABE or another,
+// and tells it all that it needs to know; the stream layer sends again what was lost.
+package relay
+
+import (
+	"context"
+	"log/slog"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/alsp/alsp/internal/path/link"
+	"github.com/alsp/alsp/internal/path/socket"
+	"github.com/alsp/alsp/internal/stream"
+	"github.com/alsp/alsp/internal/wire"
+)
+
+// linger is how long Close waits for the ABE to take the last frames.
+const linger = 500 * time.Millisecond
+
+// Options say who connects where.
+type Options struct {
+	ID            wire.NodeID
+	Confederation string
+	Dialer        *link.Dialer
+	Logger        *slog.Logger
+}
+
+// Path implements stream.Path.
+type Path struct {
+	Options
+	poller *socket.Poller
+	conn   *socket.Conn // nil while reconnecting
+	url    string
+	epoch  uint64
+	ready  bool
+	hint   wire.Hint
+	frame  wire.Buffer
+
+	ids      link.Table[wire.NodeID] // by peer
+	senders  link.Table[sender]      // by the ABE's index
+	bound    link.Table[bool]        // by peer: whether this connection's ABE knows its number
+	departed stream.Departed
+
+	ctx      context.Context
+	cancel   context.CancelFunc
+	dialling sync.WaitGroup
+	dialled  chan net.Conn
+	failure  atomic.Pointer[error]
+}
+
+type sender struct {
+	peer wire.Peer
+	id   wire.NodeID
+}
+
+// New starts a path on a connection that has been greeted. Without one, it keeps dialling in the background.
+func New(o Options, conn net.Conn) (*Path, error) {
+	poller, err := socket.NewPoller()
+	if err != nil {
+		if conn != nil {
+			_ = conn.Close()
+		}
+		return nil, err
+	}
+	p := &Path{Options: o, poller: poller, hint: wire.Hint{Bound: wire.Never}, dialled: make(chan net.Conn, 1)}
+	p.ctx, p.cancel = context.WithCancel(context.Background())
+	if conn == nil {
+		p.redial()
+	} else {
+		p.attach(conn)
+	}
+	return p, nil
+}
+
+func (p *Path) redial() {
+	p.dialling.Go(func() {
+		if conn := p.Dialer.Redial(p.ctx, func(err error) { p.failure.Store(&err) }); conn != nil {
+			p.dialled <- conn
+			p.poller.Wake()
+		}
+	})
+}
+
+// attach introduces this node. The ABE may be new, and we may have been away, so news of departures goes both ways.
+func (p *Path) attach(conn net.Conn) {
+	p.conn, p.url = p.poller.Add(conn), p.Dialer.URL()
+	p.epoch++
+	clear(p.senders)
+	clear(p.bound)
+	p.queue(link.Announcement{ID: p.ID, Epoch: p.epoch, Confederation: p.Confederation}.Append(p.frame[:0]))
+	p.Hint(p.hint)
+	for id, why := range p.departed.All() {
+		p.queue(link.AppendGone(p.frame[:0], id, why))
+	}
+	for _, id := range p.ids {
+		if id != 0 {
+			p.queue(p.frame[:0].Byte(link.Ask).Fixed(uint64(id)))
+		}
+	}
+	if !p.ready {
+		p.queue(p.frame[:0].Byte(link.Echo).Uint(0))
+	}
+	p.Flush()
+}
+
+func (p *Path) queue(frame wire.Buffer) {
+	if p.frame = frame; p.conn != nil {
+		p.conn.Queue(frame)
+	}
+}
+
+// Send implements stream.Path.
+func (p *Path) Send(to []wire.Peer, stamp wire.Key, head, body []byte) {
+	if p.conn == nil || p.conn.Backlog() > link.MaxBacklog {
+		return
+	}
+	count := 0
+	for _, peer := range to {
+		if p.bound.Get(int(peer)) {
+			count++
+		}
+	}
+	frame := p.frame[:0].Byte(link.Route).Int(0).Fixed(uint64(stamp)).Int(count)
+	for _, peer := range to {
+		if p.bound.Get(int(peer)) {
+			frame = frame.Int(int(peer))
+		}
+	}
+	p.frame = frame
+	p.conn.Queue(frame, head, body)
+}
+
+// Hint implements stream.Path.
+func (p *Path) Hint(h wire.Hint) {
+	if p.hint = h; p.conn != nil && p.conn.Backlog() <= link.MaxBacklog {
+		p.queue(link.AppendHint(p.frame[:0], 0, h))
+	}
+}
+
+// Flush implements stream.Path.
+func (p *Path) Flush() {
+	if p.conn != nil {
+		p.conn.Flush()
+	}
+}
+
+// Report passes on evidence, from elsewhere, that a node has ended.
+func (p *Path) Report(id wire.NodeID, why string) {
+	if p.departed.Add(id, why) {
+		p.queue(link.AppendGone(p.frame[:0], id, why))
+		p.Flush()
+	}
+}
+
+// Forget implements stream.Path.
+func (p *Path) Forget(peer wire.Peer) {
+	p.ids.Set(int(peer), 0)
+	p.bound.Set(int(peer), false)
+}
+
+// Peers returns the ids of the nodes that were reached on this path, by peer, with zero for the others.
+func (p *Path) Peers() []wire.NodeID { return p.ids }
+
+// Connected reports whether there is a connection now.
+func (p *Path) Connected() bool { return p.conn != nil }
+
+// Wait implements stream.Path.
+func (p *Path) Wait(limit time.Duration) { p.poller.Wait(limit) }
+
+// Sleep is Wait without the polling.
+func (p *Path) Sleep(limit time.Duration) { p.poller.Sleep(limit) }
+
+// Wake implements stream.Path.
+func (p *Path) Wake() { p.poller.Wake() }
+
+// Limits implements stream.Path. The largest record goes to all its receivers at once.
+func (p *Path) Limits() stream.Limits { return stream.Limits{Window: 2 << 20, Flight: 24 << 20} }
+
+// Health implements stream.Path.
+func (p *Path) Health() string {
+	switch failure := p.failure.Load(); {
+	case p.conn == nil && failure != nil:
+		return "reconnecting to " + p.Dialer.String() + " (" + (*failure).Error() + ")"
+	case p.conn == nil:
+		return "reconnecting to " + p.Dialer.String()
+	case !p.ready:
+		return "the ABE at " + p.url + " has yet to hear from the ABEs that it links to"
+	}
+	return ""
+}
+
+// Close implements stream.Path. It waits for the ABE to hang up, since closing with unread input would
+// reset the connection and could lose the last frames.
+func (p *Path) Close() error {
+	p.cancel()
+	p.dialling.Wait()
+	if len(p.dialled) > 0 {
+		p.attach(<-p.dialled)
+	}
+	if p.conn != nil {
+		p.queue(link.AppendGone(p.frame[:0], p.ID, stream.Closed))
+		for deadline := time.Now().Add(linger); time.Now().Before(deadline); p.poller.Sleep(time.Until(deadline)) {
+			if p.conn.Flush(); p.conn.Receive(func([]byte) error { return nil }) != nil {
+				break
+			}
+		}
+		p.conn.Close()
+	}
+	p.poller.Close()
+	return nil
+}

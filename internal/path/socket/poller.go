@@ -1,0 +1,114 @@
+// Package socket lets one goroutine drive many framed connections without ever blocking on one.
+//
+// Go's own network poller hands every arrival from thread to thread, which costs more than a time step.
+// On Linux a plain socket is therefore taken away from it and read directly. Any other net.Conn
+// works too, through a pair of goroutines.
+package socket
+
+import (
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/alsp/alsp/internal/path/spin"
+)
+
+// endpoint is a byte stream that returns 0, nil where it would block.
+type endpoint interface {
+	read([]byte) (int, error)
+	// write has the Poller report the connection when there is room again after a short write.
+	write([]byte) (int, error)
+	close()
+}
+
+// Poller reports which connections need attention. One goroutine at a time may wait, beside any other call but Close.
+type Poller struct {
+	system  *system
+	spinner *spin.Spinner
+	ready   []*Conn
+	woken   atomic.Bool
+
+	mu      sync.Mutex
+	flagged []*Conn
+	closed  bool
+}
+
+// NewPoller returns a Poller with no connections.
+func NewPoller() (*Poller, error) {
+	s, err := newSystem()
+	if err != nil {
+		return nil, err
+	}
+	return &Poller{system: s}, nil
+}
+
+// Add takes a connection over.
+func (p *Poller) Add(raw net.Conn) *Conn {
+	c := &Conn{}
+	if c.endpoint = p.system.adopt(raw, c); c.endpoint == nil {
+		c.endpoint = startPump(raw, func() { p.flag(c) })
+	}
+	return c
+}
+
+func (p *Poller) flag(c *Conn) {
+	p.mu.Lock()
+	p.flagged = append(p.flagged, c)
+	p.mu.Unlock()
+	p.Wake()
+}
+
+// Wait polls for a moment and then behaves like Sleep.
+func (p *Poller) Wait(limit time.Duration) []*Conn {
+	if p.spinner == nil {
+		p.spinner = spin.New(false)
+	}
+	if p.spinner.Until(func() bool { return p.look(0) }) {
+		return p.ready
+	}
+	return p.Sleep(limit)
+}
+
+// Sleep returns the connections that can be read or written, or none after a Wake or the limit.
+// The slice is valid until the next call.
+func (p *Poller) Sleep(limit time.Duration) []*Conn {
+	p.look(limit)
+	return p.ready
+}
+
+func (p *Poller) look(limit time.Duration) bool {
+	var woken bool
+	if p.ready, woken = p.system.wait(p.ready[:0], limit); woken {
+		p.woken.Store(false)
+		p.mu.Lock()
+		p.ready = append(p.ready, p.flagged...)
+		clear(p.flagged)
+		p.flagged = p.flagged[:0]
+		p.mu.Unlock()
+	}
+	return woken || len(p.ready) > 0
+}
+
+// Wake ends the current or the next wait. It is safe at any time.
+func (p *Poller) Wake() {
+	if p.woken.Swap(true) {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.closed {
+		p.system.wake()
+	}
+}
+
+// Close frees the Poller. Its connections must be closed first.
+func (p *Poller) Close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.closed = true
+	p.system.close()
+	if p.spinner != nil {
+		p.spinner.Close()
+	}
+}
