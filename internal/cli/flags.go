@@ -9,6 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/alsp/alsp"
 )
 
 // fillFromEnvironment gives each flag that was not typed the value of its
@@ -51,4 +53,8 @@ func addConnectionFlags(cmd *cobra.Command) *connectionFlags {
 	flags.StringVar(&c.key, "key", "", "key `file` from alsp keygen, for tls://")
 	flags.BoolVar(&c.insecure, "insecure", false, "allow plain text beyond this computer")
 	return c
+}
+
+func (c *connectionFlags) config() alsp.Config {
+	return alsp.Config{Connect: c.connect, Confederation: c.confederation, Key: c.key, Insecure: c.insecure}
 }

@@ -19,6 +19,7 @@ func commands() []*cobra.Command {
 	return []*cobra.Command{
 		newModelCommand(),
 		newABECommand(),
+		newACMCommand(),
 		newVersionCommand(),
 	}
 }

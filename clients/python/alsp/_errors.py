@@ -1,0 +1,24 @@
+"""What can go wrong."""
+
+
+class Error(Exception):
+    """The base of this package's exceptions."""
+
+
+class Disconnected(Error):
+    """The ACM could not be reached, or has gone."""
+
+
+class Refused(Error):
+    """The ACM refused a statement, which therefore had no effect."""
+
+    def __init__(self, statement: str, code: str, message: str) -> None:
+        super().__init__(statement, code, message)
+        self.statement = statement
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        more = "..." if len(self.statement) > 200 else ""
+        return (f"{self.code}: {self.message}"
+                f" (in: {self.statement[:200]}{more})")

@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"net"
+
+	"github.com/spf13/cobra"
+
+	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/text"
+	"github.com/alsp/alsp/model"
+)
+
+func newACMCommand() *cobra.Command {
+	var (
+		models, expect         []string
+		saves, restore, listen string
+	)
+	cmd := &cobra.Command{
+		Use:   "acm",
+		Short: "Serve a simulation in any language, through the text protocol",
+		Long: `Serve a simulation in any language, through the text protocol.
+
+It reads statements on standard input and answers on standard output, or with
+--listen serves one simulation on each connection. The exit status is 0 only if
+the simulation resigned and nothing was refused.`,
+		Example: `  alsp acm --model joint.yaml --expect ground,radar < radar.txt
+  alsp acm --model joint.yaml --listen 127.0.0.1:7400`,
+		Args: cobra.NoArgs,
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&models, "model", nil, "model `file`, YAML or an HLA FOM; repeat it to merge several")
+	flags.StringSliceVar(&expect, "expect", nil, "`names` of the members that start together")
+	flags.StringVar(&saves, "saves", "", "`folder` that holds the saves")
+	flags.StringVar(&restore, "restore", "", "`label` of the save to begin from")
+	flags.StringVar(&listen, "listen", "", "serve connections at `HOST:PORT`, in place of standard input")
+	connection := addConnectionFlags(cmd)
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if len(models) == 0 {
+			return errors.New("no model: name its file with --model or ALSP_MODEL")
+		}
+		config := connection.config()
+		config.Expect, config.Saves, config.Restore = expect, saves, restore
+		if config.Model, err = model.Load(models...); err != nil {
+			return err
+		}
+		if listen != "" {
+			return listenForSimulations(cmd, config, listen)
+		}
+		return text.Serve(cmd.Context(), config, cmd.InOrStdin(), cmd.OutOrStdout())
+	}
+	return cmd
+}
+
+func listenForSimulations(cmd *cobra.Command, config alsp.Config, hostPort string) error {
+	address, err := net.ResolveTCPAddr("tcp", hostPort)
+	if err != nil {
+		return fmt.Errorf("--listen takes HOST:PORT, such as 127.0.0.1:7400: %w", err)
+	}
+	if !address.IP.IsLoopback() && !config.Insecure {
+		return fmt.Errorf("--listen %s is open to other computers, and the text protocol has no authentication: listen on 127.0.0.1, or add --insecure", hostPort)
+	}
+	listener, err := net.ListenTCP("tcp", address)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(cmd.OutOrStdout(), "listening on tcp://%s\n", listener.Addr())
+	return text.ServeAll(cmd.Context(), config, listener)
+}

@@ -1,0 +1,140 @@
+// Package text serves the text protocol: it turns a simulation's lines into calls of package alsp,
+// and what those deliver into lines. Every rule about time, objects and locks lives below it.
+//
+// Reading, parsing, calling and writing happen in order on one goroutine. Another only gathers
+// input, and output is held until the session has to wait, so a step costs few system calls.
+package text
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+
+	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/refusal"
+	"github.com/alsp/alsp/internal/text/syntax"
+)
+
+// ErrNoResign ends a session whose simulation left without resigning. The others see a loss.
+var ErrNoResign = errors.New("the input ended without resign")
+
+// ErrRefused ends a session whose simulation resigned, but had statements refused.
+var ErrRefused = errors.New("statements were refused")
+
+var errHTTP = errors.New("this is an HTTP request, not a simulation")
+
+type session struct {
+	ctx    context.Context
+	config alsp.Config
+	in     *input
+	out    *output
+	parser syntax.Parser
+
+	sim      *alsp.Simulation // nil until joined
+	resigned bool
+	refused  int
+
+	deliver alsp.Handler
+	scratch line
+	values  []alsp.Value
+}
+
+// Serve serves one simulation until it resigns, its input ends or ctx does. The simulation's join
+// statement completes config. The caller should then close r, on which a read may be pending.
+func Serve(ctx context.Context, config alsp.Config, r io.Reader, w io.Writer) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	s := &session{ctx: ctx, config: config}
+	s.deliver = s.writeEvent
+	s.out = newOutput(w, func(err error) { cancel(fmt.Errorf("writing to the simulation: %w", err)) })
+	s.in = newInput(r, cmp.Or(config.Logger, slog.Default()), s.flush, func() { cancel(ErrNoResign) })
+	context.AfterFunc(ctx, func() { s.in.backlog.end(context.Cause(ctx)) })
+
+	err := s.run()
+	if s.sim != nil {
+		err = cmp.Or(err, s.sim.Close())
+	}
+	s.out.flush()
+	if err == nil && s.refused > 0 {
+		return fmt.Errorf("%w: %d in all", ErrRefused, s.refused)
+	}
+	return err
+}
+
+func (s *session) run() error {
+	for !s.resigned {
+		statement, err := s.read()
+		number := s.in.number
+		if err == nil {
+			err = s.carryOut(statement)
+		} else if refusal.CodeOf(err) == "" {
+			return err
+		}
+		if s.ctx.Err() != nil && !s.resigned {
+			return context.Cause(s.ctx)
+		}
+		switch {
+		case errors.Is(err, alsp.ErrRestored):
+			s.say(s.begin("started").stamp(s.sim.Now()))
+		case err != nil:
+			s.refuse(number, err)
+			// What is not a refusal has ended the membership. A failed join can be tried again.
+			if s.sim != nil && alsp.Code(err) == "" {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// read returns the next statement. An error without a code means that there will be no more.
+func (s *session) read() (*syntax.Statement, error) {
+	for {
+		text, err := s.in.next()
+		if errors.Is(err, io.EOF) {
+			return nil, ErrNoResign
+		}
+		if err != nil {
+			return nil, err
+		}
+		statement, err := s.parser.Parse(text)
+		// Any web page can make a browser post lines to a port on this computer.
+		if err != nil && s.sim == nil && bytes.HasSuffix(text, []byte(" HTTP/1.1")) {
+			return nil, errHTTP
+		}
+		if err != nil || statement.Verb != syntax.Blank {
+			return statement, err
+		}
+	}
+}
+
+func (s *session) refuse(number int, err error) {
+	s.refused++
+	code := cmp.Or(alsp.Code(err), string(refusal.State))
+	s.say(s.begin("error").number(number).word(code).text(err.Error()))
+}
+
+func (s *session) begin(word string) line { return append(s.scratch[:0], word...) }
+
+func (s *session) say(l line) {
+	s.scratch = l
+	s.out.add(l)
+}
+
+func (s *session) writeEvent(e *alsp.Event) {
+	if l := s.scratch[:0].event(e); len(l) > 0 {
+		s.say(l)
+	}
+}
+
+// flush lets go of all that is batched, in both directions.
+func (s *session) flush() {
+	s.out.flush()
+	if s.sim != nil {
+		s.sim.Flush()
+	}
+}

@@ -1,0 +1,3 @@
+name: joint
+objects:
+  Depot: {fuel: string}
