@@ -17,6 +17,9 @@ import (
 
 func commands() []*cobra.Command {
 	return []*cobra.Command{
+		newDemoCommand(),
+		newRunCommand(),
+		newBenchCommand(),
 		newModelCommand(),
 		newABECommand(),
 		newACMCommand(),

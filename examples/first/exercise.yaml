@@ -1,0 +1,5 @@
+name: first
+model: model.yaml
+members:
+  alice: go run .
+  bob: go run .

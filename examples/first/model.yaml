@@ -1,0 +1,3 @@
+name: first
+interactions:
+  Greeting: {}

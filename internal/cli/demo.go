@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/alsp/alsp/examples/joint"
+)
+
+func newDemoCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Run the built-in exercise: ground, air, naval, logistics and sensor models",
+		Example: `  alsp demo
+  alsp demo --speed 600 --confederation joint   # slow enough to watch`,
+		Args: cobra.NoArgs,
+	}
+	flags := addRunFlags(cmd)
+	speed := cmd.PersistentFlags().Float64("speed", 0, "simulated seconds for each real one (by default, as fast as possible)")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if !(*speed >= 0) {
+			return fmt.Errorf("--speed must be positive, not %g", *speed)
+		}
+		dir, err := os.MkdirTemp("", "alsp-demo-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(dir)
+		if err := os.CopyFS(dir, joint.Files); err != nil {
+			return err
+		}
+		return flags.run(cmd, filepath.Join(dir, "exercise.yaml"), fmt.Sprint("ALSP_SPEED=", *speed))
+	}
+	cmd.AddCommand(&cobra.Command{
+		Use:     "member NAME",
+		Short:   "Run one member of the built-in exercise",
+		Example: "  ALSP_EXPECT=ground,air alsp demo member air",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return joint.Run(cmd.Context(), args[0], *speed, cmd.OutOrStdout())
+		},
+	})
+	return cmd
+}

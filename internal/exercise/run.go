@@ -1,0 +1,199 @@
+package exercise
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/path/connect"
+	"github.com/alsp/alsp/internal/process"
+	"github.com/alsp/alsp/internal/saves"
+	"github.com/alsp/alsp/internal/suggest"
+)
+
+// Options say where and how an exercise runs.
+type Options struct {
+	// Binary is the alsp executable, for relays and for members whose command is alsp.
+	Binary string
+	// Path is mailbox, tcp (one relay) or tree (three). Config.Connect, if given, takes its place.
+	Path string
+	// Config gives Connect, Confederation, Key, Insecure and Restore.
+	Config alsp.Config
+	// Env is added to every member's environment.
+	Env []string
+
+	Stdout, Stderr io.Writer
+}
+
+type runner struct {
+	*Exercise
+	Options
+	screen  *screen
+	reports string
+	relays  []*process.Process
+	// entries are the ways in to the confederation, which the members take in turn.
+	entries [][]string
+
+	began time.Time
+	// from is the save that an attempt starts from, if it has a label; earlier is the attempt before.
+	from    saves.Manifest
+	earlier []*running
+}
+
+// Run runs an exercise to its end and prints the summary.
+func Run(ctx context.Context, e *Exercise, options Options) error {
+	r := &runner{Exercise: e, Options: options, screen: newScreen(options.Stderr, e.Members)}
+	// A new name keeps runs apart, on the path and in the saves folder.
+	r.Config.Confederation = cmp.Or(r.Config.Confederation, e.Name+"-"+strings.ToLower(rand.Text()[:8]))
+	r.began = time.Now()
+	if r.Config.Restore != "" {
+		if err := r.restore(r.Config.Restore); err != nil {
+			return err
+		}
+	}
+	for restarts := 0; ; restarts++ {
+		members, err := r.attempt(ctx)
+		var lost *lossError
+		if e.OnLoss != Restart || !errors.As(err, &lost) || restarts == e.MaxRestarts {
+			if members != nil {
+				summarise(r.Stdout, members, err == nil)
+			}
+			if lost != nil && restarts > 0 {
+				return fmt.Errorf("%w, and max_restarts (%d) is used up", err, restarts)
+			}
+			return err
+		}
+		r.rewind(lost, members)
+	}
+}
+
+// attempt runs the members once, and leaves no process and no mailbox behind.
+func (r *runner) attempt(ctx context.Context) (members []*running, err error) {
+	if r.reports, err = os.MkdirTemp("", "alsp-run-"); err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(r.reports)
+	defer r.closePath()
+	if err := r.openPath(ctx); err != nil {
+		return nil, err
+	}
+	r.screen.note("confederation %s on %s", r.Config.Confederation, strings.Join(r.entries[0], ","))
+	defer func() { r.stop(members) }()
+	for i, m := range r.Members {
+		if done := r.finished(i); done != nil {
+			members = append(members, done)
+			continue
+		}
+		member, err := r.launch(m, r.entries[i%len(r.entries)])
+		if err != nil {
+			r.stop(members)
+			return nil, fmt.Errorf("member %s cannot start: %w", m.Name, err)
+		}
+		members = append(members, member)
+	}
+	return members, r.supervise(ctx, members)
+}
+
+var relayCounts = map[string]int{"mailbox": 0, "tcp": 1, "tree": 3}
+
+func (r *runner) openPath(ctx context.Context) error {
+	relays, known := relayCounts[r.Path]
+	switch {
+	case len(r.Config.Connect) > 0:
+		r.entries = [][]string{r.Config.Connect}
+		return nil
+	case !known:
+		return fmt.Errorf("the path is mailbox, tcp or tree, not %q%s", r.Path, suggest.Hint(r.Path, []string{"mailbox", "tcp", "tree"}))
+	case relays == 0:
+		r.entries = [][]string{{"mailbox:"}}
+	}
+	for i := range relays {
+		cmd := exec.Command(r.Binary, "abe", "--listen", "127.0.0.1:0", "--log-level", "warn")
+		if i > 0 {
+			cmd.Args = append(cmd.Args, "--peer", r.entries[0][0])
+		}
+		cmd.Env, cmd.Stderr = process.Environment(), r.screen.writer("abe"+strconv.Itoa(i+1), r.Stderr)
+		url, relay, err := process.StartServer(ctx, cmd)
+		if err != nil {
+			return err
+		}
+		r.relays, r.entries = append(r.relays, relay), append(r.entries, []string{url})
+	}
+	return nil
+}
+
+func (r *runner) closePath() {
+	// Leaves go first, or they would complain of losing the root.
+	for i := len(r.relays) - 1; i >= 0; i-- {
+		r.relays[i].Stop()
+	}
+	r.relays, r.entries = nil, nil
+	connect.Cleanup()
+}
+
+func (r *runner) launch(m Member, urls []string) (*running, error) {
+	program := m.Command[0]
+	if program == "alsp" {
+		program = r.Binary
+	}
+	cmd := exec.Command(program, m.Command[1:]...)
+	stdout, stderr := r.screen.writer(m.Name, r.Stdout), r.screen.writer(m.Name, r.Stderr)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = m.Dir, r.environment(m, urls), stdout, stderr
+	if m.Text != "" {
+		statements, err := os.Open(m.Text)
+		if err != nil {
+			return nil, err
+		}
+		defer statements.Close()
+		cmd.Stdin = statements
+	}
+	p, err := process.Start(cmd)
+	return &running{Member: m, process: p, output: []*lineWriter{stdout, stderr}}, err
+}
+
+func (r *runner) environment(m Member, urls []string) []string {
+	settings := map[string]string{
+		"BIN":           r.Binary,
+		"NAME":          m.Name,
+		"MODEL":         strings.Join(r.Models, string(filepath.ListSeparator)),
+		"CONNECT":       strings.Join(urls, ","),
+		"CONFEDERATION": r.Config.Confederation,
+		"EXPECT":        strings.Join(r.expected(), ","),
+		"REPORT":        r.reports,
+		"SAVES":         r.Saves,
+		"ON_LOSS":       string(Halt), // so that no survivor saves a world with a member missing
+	}
+	if r.OnLoss.goesOn() {
+		settings["ON_LOSS"] = string(r.OnLoss)
+	}
+	if r.inSave(m) {
+		settings["RESTORE"] = r.from.Label
+	}
+	if r.SaveEvery > 0 && !m.Observer {
+		settings["SAVE_EVERY"] = r.SaveEvery.String()
+	}
+	if r.Config.Key != "" {
+		settings["KEY"], _ = filepath.Abs(r.Config.Key)
+	}
+	if r.Config.Insecure {
+		settings["INSECURE"] = "true"
+	}
+	// Python would otherwise keep its output back until it ends.
+	env := append(process.Environment(), "PYTHONUNBUFFERED=1")
+	for name, value := range settings {
+		if value != "" {
+			env = append(env, "ALSP_"+name+"="+value)
+		}
+	}
+	return append(append(env, r.Env...), m.Env...)
+}

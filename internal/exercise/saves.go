@@ -1,0 +1,66 @@
+package exercise
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/alsp/alsp/internal/saves"
+)
+
+// restore checks the save that the user named, so that a bad one is refused once and not by each member.
+func (r *runner) restore(label string) error {
+	save, err := saves.ReadManifest(r.Saves, label)
+	if err != nil {
+		return err
+	}
+	for _, name := range save.Members {
+		if !slices.ContainsFunc(r.Members, func(m Member) bool { return m.Name == name }) {
+			return fmt.Errorf("the save %q has the member %q, which this exercise has not", label, name)
+		}
+	}
+	r.from = save
+	return saves.Check(r.Saves, save)
+}
+
+// rewind chooses where the next attempt starts: this run's last sound save, or else where the run began.
+func (r *runner) rewind(lost *lossError, members []*running) {
+	r.earlier = members
+	if save, ok := saves.Latest(r.Saves, r.Config.Confederation); ok && save.Written.After(r.began) {
+		r.from = save
+	}
+	if r.from.Label == "" {
+		r.screen.note("%v; restarting from the beginning", lost)
+	} else {
+		r.screen.note("%v; restarting from the save %s", lost, r.from.Label)
+	}
+}
+
+func (r *runner) inSave(m Member) bool {
+	return slices.Contains(r.from.Members, m.Name) || slices.Contains(r.from.Observers, m.Name)
+}
+
+// finished stands for a member that had resigned before the save, and so is not
+// started again. It is nil for any other.
+func (r *runner) finished(index int) *running {
+	m := r.Members[index]
+	if r.from.Label == "" || r.inSave(m) || m.dispensable() {
+		return nil
+	}
+	if r.earlier != nil && r.earlier[index].resigned() {
+		return &running{Member: m, ended: true, report: r.earlier[index].report}
+	}
+	if m.Expected {
+		return &running{Member: m, ended: true}
+	}
+	return nil // it had yet to join
+}
+
+func (r *runner) expected() []string {
+	var names []string
+	for i, m := range r.Members {
+		if m.Expected && r.finished(i) == nil {
+			names = append(names, m.Name)
+		}
+	}
+	return names
+}
