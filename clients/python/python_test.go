@@ -3,31 +3,23 @@ package python_test
 
 import (
 	"context"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/alsp/alsp/internal/alsptest"
+	"github.com/alsp/alsp/internal/process"
 )
 
+func TestMain(m *testing.M) { alsptest.Main(m) }
+
 func TestPythonClient(t *testing.T) {
-	python, err := exec.LookPath("python3")
-	if err != nil {
-		if os.Getenv("CI") == "true" {
-			t.Fatal(err)
-		}
-		t.Skip("the Python client's tests need python3")
-	}
-	// Windows needs the suffix, and the others do not mind it.
-	program := filepath.Join(t.TempDir(), "alsp.exe")
-	if output, err := exec.Command("go", "build", "-o", program, "../../cmd/alsp").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	alsptest.NeedPython(t)
+	environment := append(process.Environment(), "ALSP_BIN="+alsptest.Binary(t))
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
-	tests := exec.CommandContext(ctx, python, "-B", "-W", "error", "-m", "unittest", "-v")
-	tests.Env = append(os.Environ(), "ALSP_BIN="+program)
-	tests.WaitDelay = time.Second
+	tests := exec.CommandContext(ctx, "python3", "-B", "-W", "error", "-m", "unittest", "-v")
+	tests.Env, tests.WaitDelay = environment, time.Second
 	if output, err := tests.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}

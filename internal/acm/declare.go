@@ -188,7 +188,8 @@ func (c *Core) redeclare(change func(interest.Declarations)) error {
 func (c *Core) onInterest(from *member, r *record.Record, body *wire.Reader) {
 	if from == c.self {
 		before := c.subscribed
-		c.subscribed, c.coming = c.coming[0], slices.Delete(c.coming, 0, 1)
+		c.subscribed = c.coming[0]
+		c.coming = slices.Delete(c.coming, 0, 1)
 		c.reconsider(before, r.When)
 	} else if d := interest.Read(body); body.Err() == nil && from.wants != nil && from.wants.Epoch < d.Epoch {
 		c.serve(from, d, c.answerAt(r))

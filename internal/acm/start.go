@@ -46,11 +46,15 @@ func (c *Core) sayStart(to *audience) {
 
 func (c *Core) noteStarted(m *member) {
 	c.joining.sawAny = c.joining.sawAny || !m.Observer
-	if c.expects(m.Name) {
+	c.noteExpected(m.Name)
+}
+
+func (c *Core) noteExpected(name string) {
+	if c.expects(name) {
 		if c.joining.started == nil {
 			c.joining.started = map[string]bool{}
 		}
-		c.joining.started[m.Name] = true
+		c.joining.started[name] = true
 	}
 }
 
@@ -72,7 +76,20 @@ func (c *Core) onStart(m *member, r *wire.Reader) {
 	if m.late {
 		counted = c.filter(func(o *member) bool { return o != m && o.regulates() })
 	}
-	c.tell(c.to(m), c.syncs.appendPassed(record.AppendIDs(b, ids(counted))))
+	c.tell(c.to(m), c.syncs.appendPassed(c.appendExpected(record.AppendIDs(b, ids(counted)), m)))
+}
+
+// appendExpected tells a late joiner who has started with us, or it would wait for those that have left since.
+func (c *Core) appendExpected(b wire.Buffer, joiner *member) wire.Buffer {
+	var names []string
+	if joiner.late {
+		names = c.config.Expect
+	}
+	b = b.Int(len(names))
+	for _, name := range names {
+		b = b.Text(name)
+	}
+	return b
 }
 
 func (c *Core) countIn(m *member, declared interest.Declarations) {
@@ -123,6 +140,9 @@ func (c *Core) onWelcome(m *member, r *wire.Reader) {
 	attempt, late, start, counted := r.Uint(), r.Bool(), record.ReadTag(r), record.ReadIDs(r)
 	if c.joining.running || attempt != c.joining.attempt {
 		return
+	}
+	for range r.Count() {
+		c.noteExpected(r.Text())
 	}
 	if c.saves.restoredID == 0 {
 		c.syncs.readPassed(r)

@@ -77,6 +77,9 @@ func (s *story) play() {
 		}
 	}
 	for name, c := range s.cast {
+		if slices.Contains(c.heard, "resigned") {
+			continue
+		}
 		c.say("probe")
 		if got := s.hear(name); !strings.HasPrefix(got, "error "+strconv.Itoa(c.said)+" syntax") {
 			s.fail("%s has more to hear: %s", name, got)
@@ -143,7 +146,7 @@ func (s *story) direct(first, rest string) {
 	switch first {
 	case "expect":
 		s.config.Expect = nil
-		for _, name := range regexp.MustCompile(`"[^"]*"|\S+`).FindAllString(rest, -1) {
+		for _, name := range regexp.MustCompile(`"(\\.|[^"])*"|\S+`).FindAllString(rest, -1) {
 			if plain, err := strconv.Unquote(name); err == nil {
 				name = plain
 			}

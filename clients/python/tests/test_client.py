@@ -141,14 +141,14 @@ class ClientTest(unittest.TestCase):
             "on_restore": lambda *state: restored.append(state)}
         sim = self.join("a", **options)
         sim.start()
-        sim.save("high noon", at=5)
+        sim.save("high-noon", at=5)
         events = sim.advance(5) + sim.advance(10) + sim.resign()
         self.assertEqual([(e.type, e.label) for e in events],
-                         [("committed", "high noon")])
-        with self.join("a", restore="high noon", **options) as sim:
+                         [("committed", "high-noon")])
+        with self.join("a", restore="high-noon", **options) as sim:
             self.assertEqual(sim.start(), 5)
         self.assertEqual(
-            restored, [("high noon", 5, {"label": "high noon", "at": 5})])
+            restored, [("high-noon", 5, {"label": "high-noon", "at": 5})])
 
     def test_connect_to_a_listening_acm(self) -> None:
         command = [os.environ.get("ALSP_BIN", "alsp"), "acm",
