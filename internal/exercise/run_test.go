@@ -68,6 +68,7 @@ func TestInterruptLeavesNothingBehind(t *testing.T) {
 	confederation := "interrupted-" + strconv.Itoa(os.Getpid())
 	// The member ignores the request to end, and has a child that holds the pipe open.
 	file := scripted(t, `  deaf: [sh, -c, "trap '' TERM; sleep 600 >held & wait"]`)
+	shared := mailbox.FileName("\x00" + confederation) // the unnamed mailbox
 	held := filepath.Join(filepath.Dir(file), "held")
 	if err := syscall.Mkfifo(held, 0o600); err != nil {
 		t.Fatal(err)
@@ -85,7 +86,7 @@ func TestInterruptLeavesNothingBehind(t *testing.T) {
 	for lines := bufio.NewScanner(stdout); lines.Scan() && !strings.Contains(lines.Text(), "joined steady"); {
 		t.Log(lines.Text())
 	}
-	if _, err := os.Stat(mailbox.FileName(confederation)); err != nil {
+	if _, err := os.Stat(shared); err != nil {
 		t.Error(err)
 	}
 	_ = cmd.Process.Signal(os.Interrupt)
@@ -95,7 +96,7 @@ func TestInterruptLeavesNothingBehind(t *testing.T) {
 	}
 	// This returns only once the member's child has gone.
 	_, _ = io.Copy(io.Discard, pipe)
-	if _, err := os.Stat(mailbox.FileName(confederation)); err == nil {
+	if _, err := os.Stat(shared); err == nil {
 		t.Error("the mailbox is left")
 	}
 }

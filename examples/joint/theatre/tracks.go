@@ -49,9 +49,10 @@ type Strike struct {
 
 // The sensor's area, in the middle of the island, and how often it reports.
 const (
-	SensorLat, SensorLon = 40.1, 8.95
-	SensorRangeMetres    = 45_000
-	SensorStep           = 15 * time.Minute
+	SensorLat         = 40.1
+	SensorLon         = 8.95
+	SensorRangeMetres = 45_000
+	SensorStep        = 15 * time.Minute
 )
 
 // Sensor is blue's ground radar. It is shown only the units in its area.

@@ -1,0 +1,69 @@
+//go:build unix
+
+package exercise
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/alsp/alsp/internal/alsptest"
+	"github.com/alsp/alsp/internal/saves"
+)
+
+var kills = flag.Int("kills", 2, "how many runs of the joint example to kill members in")
+
+// mortal runs a member of the joint example. The first time, it kills it some while after the first save.
+const mortal = `
+if [ -e killed ]; then exec "$ALSP_BIN" demo member "$ALSP_NAME"; fi
+"$ALSP_BIN" demo member "$ALSP_NAME" &
+until ls saves/*/manifest.json >/dev/null 2>&1; do sleep 0.005; done
+sleep "$1"
+touch killed
+kill -9 $!
+exit 1
+`
+
+func TestRestartEndsWithTheUndisturbedDigest(t *testing.T) {
+	want := alsptest.Digest(t, alsptest.Output(t, "demo"))
+	names := []string{"ground", "air", "naval", "logistics", "sensor"}
+	for seed := range uint64(*kills) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		victim, delay := names[random.IntN(len(names))], 0.3*random.Float64()
+		text := "on_loss: restart\nsave_every: 2h\nmembers:\n"
+		for _, name := range names {
+			if everyone := seed%4 == 1; everyone || name == victim {
+				text += fmt.Sprintf("  %s: sh mortal.sh %.3f\n", name, delay)
+			} else {
+				text += fmt.Sprintf("  %s: alsp demo member %[1]s\n", name)
+			}
+		}
+		dir := writeFiles(t, map[string]string{"x.yaml": text, "mortal.sh": mortal})
+		run := []string{"run", filepath.Join(dir, "x.yaml"), "--path", []string{"mailbox", "tcp", "tree"}[seed%3]}
+		output, err := alsptest.Command(t, run...).CombinedOutput()
+		if err != nil || !strings.Contains(string(output), "restarting from the save auto-") || alsptest.Digest(t, string(output)) != want {
+			t.Fatalf("seed %d: %v, want a restart and the digest %s:\n%s", seed, err, want, output)
+		}
+		if seed == 0 {
+			kept, _ := saves.List(filepath.Join(dir, "saves"))
+			if got := alsptest.Digest(t, alsptest.Output(t, append(run, "--restore", kept[0].Label)...)); got != want {
+				t.Errorf("--restore %s ends with %s, want %s", kept[0].Label, got, want)
+			}
+		}
+	}
+}
+
+func TestAMemberThatResignedBeforeTheSaveIsNotRestarted(t *testing.T) {
+	dir := writeFiles(t, map[string]string{
+		"x.yaml":     "model: model.yaml\non_loss: restart\nsave_every: 2h\nmembers:\n  ground: sh mortal.sh 0\n  early: {text: early.txt}",
+		"model.yaml": "name: joint", "mortal.sh": mortal, "early.txt": "join early lookahead 1\nstart\nadvance 5\nresign\n",
+	})
+	output := alsptest.Output(t, "run", filepath.Join(dir, "x.yaml"))
+	undisturbed := alsptest.Output(t, "run", filepath.Join(dir, "x.yaml"))
+	if strings.Count(output, "joined early") != 1 || alsptest.Digest(t, output) != alsptest.Digest(t, undisturbed) {
+		t.Errorf("restarted:\n%s\nundisturbed:\n%s", output, undisturbed)
+	}
+}
