@@ -22,7 +22,7 @@ type output struct {
 
 func newOutput(w io.Writer, failed func(error)) *output {
 	o := &output{w: w, failed: failed}
-	o.timer = stoppedTimer(o.flush)
+	o.timer = stoppedTimer(o.tick)
 	return o
 }
 
@@ -40,6 +40,14 @@ func (o *output) add(l line) {
 	}
 }
 
+// tick is left to fire even if all has been written, which is cheaper than setting a timer for each step.
+func (o *output) tick() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.timed = false
+	o.write()
+}
+
 func (o *output) flush() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -50,9 +58,8 @@ func (o *output) write() {
 	if len(o.buffer) == 0 {
 		return
 	}
-	o.timer.Stop()
 	if _, err := o.w.Write(o.buffer); err != nil {
 		o.failed(err)
 	}
-	o.buffer, o.timed = o.buffer[:0], false
+	o.buffer = o.buffer[:0]
 }

@@ -1,8 +1,8 @@
 // Package text serves the text protocol: it turns a simulation's lines into calls of package alsp,
 // and what those deliver into lines. Every rule about time, objects and locks lives below it.
 //
-// Reading, parsing, calling and writing happen in order on one goroutine. Another only gathers
-// input, and output is held until the session has to wait, so a step costs few system calls.
+// Reading, parsing, calling and writing happen in order on one goroutine. Output is held
+// until the session has to wait, so a step costs few system calls.
 package text
 
 import (
@@ -52,9 +52,15 @@ func Serve(ctx context.Context, config alsp.Config, r io.Reader, w io.Writer) er
 	s.deliver = s.writeEvent
 	s.out = newOutput(w, func(err error) { cancel(fmt.Errorf("writing to the simulation: %w", err)) })
 	s.in = newInput(r, cmp.Or(config.Logger, slog.Default()), s.flush, func() { cancel(ErrNoResign) })
-	context.AfterFunc(ctx, func() { s.in.backlog.end(context.Cause(ctx)) })
 
-	err := s.run()
+	ended := make(chan error, 2)
+	go func() { ended <- s.run() }()
+	context.AfterFunc(ctx, func() {
+		if s.in.backlog.stop(context.Cause(ctx)) {
+			ended <- context.Cause(ctx)
+		}
+	})
+	err := <-ended
 	if s.sim != nil {
 		err = cmp.Or(err, s.sim.Close())
 	}

@@ -1,6 +1,7 @@
 package text_test
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"os"
@@ -25,6 +26,7 @@ var update = flag.Bool("update", false, "rewrite the lines of the transcripts th
 //	a closes       its input ends
 //	a exits HOW    its ACM ends: cleanly, refused or lost; a later line starts another
 //	a ends         the same, however it ends
+//	operator restore LABEL   the running confederation is sent back to a save
 //	ignore PREFIX  from here on, pass over lines whose place the protocol leaves open
 //	a heard PREFIX one of those has come
 //	expect A B, restore LABEL, model FILE    flags for the ACMs that start from here on
@@ -154,6 +156,8 @@ func (s *story) direct(first, rest string) {
 		}
 	case "restore":
 		s.config.Restore = rest
+	case "operator":
+		s.restoreInPlace(strings.TrimPrefix(rest, "restore "))
 	case "model":
 		s.config.Model = loadModel(s.T, rest)
 	case "ignore":
@@ -162,6 +166,21 @@ func (s *story) direct(first, rest string) {
 		for name := range strings.SplitSeq(first, ",") {
 			s.act(name, rest)
 		}
+	}
+}
+
+func (s *story) restoreInPlace(label string) {
+	config := s.config
+	config.Connect = s.urls[:1]
+	ctx, cancel := context.WithTimeout(s.Context(), *patience)
+	defer cancel()
+	operator, err := alsp.Inspect(ctx, config)
+	if err == nil {
+		defer operator.Close()
+		err = operator.Restore(ctx, label)
+	}
+	if err != nil {
+		s.fail("%v", err)
 	}
 }
 

@@ -32,7 +32,16 @@ const (
 	maxWordBytes = 256
 )
 
+// intern first tries the word that stood in the same place in the line before.
 func (p *state) intern(text []byte) word {
+	likely := &p.recent[p.wordCount%len(p.recent)]
+	if p.wordCount++; likely.text != string(text) {
+		*likely = p.lookUp(text)
+	}
+	return *likely
+}
+
+func (p *state) lookUp(text []byte) word {
 	w, known := p.words[string(text)]
 	if known {
 		return w
@@ -170,7 +179,10 @@ func (p *state) peek(ahead int) byte {
 // wordLength measures identifiers joined by dots. People write hyphens in names, so those pass too.
 func wordLength(text []byte) int {
 	end := 0
-	for i := 0; i < len(text); {
+	for end < len(text) && isLetter(text[end]) {
+		end++
+	}
+	for i := end; i < len(text); {
 		r, size := utf8.DecodeRune(text[i:])
 		switch {
 		case inIdentifier(r, i == 0 || text[i-1] == '.'):

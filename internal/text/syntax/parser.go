@@ -22,7 +22,13 @@ type state struct {
 	start, pos int // of the latest token, and just past it
 	entry      int // the token to begin with, until it has been read
 	words      map[string]word
+	recent     [16]word
+	wordCount  int // in this line
 	err        error
+
+	// The latest time, since a step's statements mostly share one.
+	time     simtime.Time
+	timeText []byte
 
 	statement Statement
 	filter    *Filter
@@ -67,7 +73,7 @@ func (r *Parser) run(entry int, line []byte) error {
 	}
 	p := &r.state
 	p.line, p.start, p.pos, p.entry, p.inFilter = line, 0, 0, entry, entry == tFilter
-	p.err, p.literals, p.depth = nil, nil, 0
+	p.err, p.literals, p.depth, p.wordCount = nil, nil, 0, 0
 	p.statement = Statement{Time: simtime.Untimed, Attributes: p.statement.Attributes[:0], Values: p.statement.Values[:0]}
 	r.machine.Parse(p)
 	return p.err
@@ -83,9 +89,15 @@ func (p *state) fail(err error) {
 func (p *state) rest(from int) []byte { return bytes.TrimSpace(p.line[from:]) }
 
 func (p *state) setTime(from, to int) {
-	t, err := simtime.Parse(string(p.line[from:to]))
-	p.statement.Time = t
-	p.fail(err)
+	if text := p.line[from:to]; !bytes.Equal(text, p.timeText) {
+		t, err := simtime.Parse(string(text))
+		if err != nil {
+			p.fail(err)
+			return
+		}
+		p.time, p.timeText = t, append(p.timeText[:0], text...)
+	}
+	p.statement.Time = p.time
 }
 
 func (p *state) setNumber(from, to int) {
