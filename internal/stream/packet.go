@@ -22,7 +22,7 @@ const (
 	// maxRecord bounds what a peer can make us reassemble.
 	maxRecord = 32 << 20
 	// batchOverhead is charged for each batch, so that a window also bounds the memory that tiny ones take.
-	batchOverhead = 64
+	batchOverhead = 256
 )
 
 func cost(records []byte) int { return len(records) + batchOverhead }

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/alsp/alsp/internal/path/spin"
 	"github.com/alsp/alsp/internal/wire"
 )
 
@@ -144,7 +145,12 @@ func (f *file) provide(index int) error { return f.allocate(int64(boardSize+inde
 
 func (f *file) sleep(index int, state uint32, limit time.Duration) {
 	timeout := unix.NsecToTimespec(int64(max(limit, 0)))
-	_, _, _ = unix.Syscall6(unix.SYS_FUTEX, uintptr(unsafe.Pointer(&f.board().slots[index].sleep)), futexWait, uintptr(state), uintptr(unsafe.Pointer(&timeout)), 0, 0)
+	word := unsafe.Pointer(&f.board().slots[index].sleep)
+	if spin.Raw(limit) {
+		_, _, _ = unix.RawSyscall6(unix.SYS_FUTEX, uintptr(word), futexWait, uintptr(state), uintptr(unsafe.Pointer(&timeout)), 0, 0)
+	} else {
+		_, _, _ = unix.Syscall6(unix.SYS_FUTEX, uintptr(word), futexWait, uintptr(state), uintptr(unsafe.Pointer(&timeout)), 0, 0)
+	}
 }
 
 func (f *file) wake(index int) {

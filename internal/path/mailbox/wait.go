@@ -3,13 +3,14 @@ package mailbox
 import (
 	"time"
 
+	"github.com/alsp/alsp/internal/path/spin"
 	"github.com/alsp/alsp/internal/stream"
 	"github.com/alsp/alsp/internal/wire"
 )
 
 const (
 	// holdTime is the longest that mail lies unread because its receiver seemed unable to act on it.
-	holdTime = 3 * time.Millisecond
+	holdTime = spin.Nap
 	// eagerLooks come before the first yield when every member can have a core to itself.
 	eagerLooks = 1000
 )

@@ -64,10 +64,10 @@ func (p *Poller) Wait(limit time.Duration) []*Conn {
 	if p.spinner == nil {
 		p.spinner = spin.New(false)
 	}
-	if p.spinner.Until(func() bool { return p.look(0) }) {
+	if p.spinner.Until(func() bool { return p.look(0) }) || p.look(min(limit, spin.Nap)) || limit <= spin.Nap {
 		return p.ready
 	}
-	return p.Sleep(limit)
+	return p.Sleep(limit - spin.Nap)
 }
 
 // Sleep returns the connections that can be read or written, or none after a Wake or the limit.

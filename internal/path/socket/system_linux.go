@@ -10,6 +10,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/alsp/alsp/internal/path/spin"
 )
 
 // system is an epoll set. Calls that cannot block are made raw, which spares the scheduler's bookkeeping.
@@ -64,10 +66,10 @@ func (s *system) adopt(raw net.Conn, c *Conn) endpoint {
 
 func (s *system) wait(ready []*Conn, limit time.Duration) (_ []*Conn, woken bool) {
 	var count int
-	if limit > 0 {
-		count, _ = unix.EpollWait(s.epoll, s.events[:], int((limit+time.Millisecond-1)/time.Millisecond))
+	if milliseconds := int((max(limit, 0) + time.Millisecond - 1) / time.Millisecond); !spin.Raw(limit) {
+		count, _ = unix.EpollWait(s.epoll, s.events[:], milliseconds)
 	} else {
-		n, _, _ := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(s.epoll), uintptr(unsafe.Pointer(&s.events[0])), uintptr(len(s.events)), 0, 0, 0)
+		n, _, _ := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(s.epoll), uintptr(unsafe.Pointer(&s.events[0])), uintptr(len(s.events)), uintptr(milliseconds), 0, 0)
 		count = int(n)
 	}
 	if count <= 0 {

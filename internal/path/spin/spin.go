@@ -16,10 +16,12 @@ const (
 	minYields = 8 // among many members one yield takes longer than the budget, but costs us nothing
 	maxSkips  = 63
 
-	slowYield  = time.Millisecond
-	minRest    = time.Millisecond
-	maxRest    = time.Second
-	forgivenAt = 64 // spins without a slow yield
+	// Slow yields come now and then among friends too. Only a run of them shows a neighbour that keeps the core.
+	slowYield  = 2500 * time.Microsecond
+	tolerated  = 3
+	forgivenAt = 16 // spins without a slow yield
+	minRest    = 4 * time.Millisecond
+	maxRest    = 250 * time.Millisecond
 )
 
 var epoch = time.Now()
@@ -30,13 +32,16 @@ func Now() time.Duration { return time.Since(epoch) }
 // spinners counts the open Spinners. If there are several, what one awaits may be a goroutine of this process.
 var spinners atomic.Int32
 
+// Nap is the length of a first, cheap sleep after the polling.
+const Nap = 3 * time.Millisecond
+
 // Spinner serves one waiting goroutine at a time.
 type Spinner struct {
-	inProcess      bool
-	skips, backoff int
-	restUntil      time.Duration
-	rest           time.Duration
-	sinceSlow      int
+	inProcess       bool
+	skips, backoff  int
+	restUntil       time.Duration
+	rest            time.Duration
+	slow, sinceSlow int
 }
 
 // New returns a Spinner, which must be closed. inProcess says that it only ever waits for other goroutines.
@@ -89,10 +94,13 @@ func (s *Spinner) yield() {
 
 func (s *Spinner) standDown(now time.Duration) {
 	if s.sinceSlow > forgivenAt {
-		s.rest = 0
+		s.slow, s.rest = 0, 0
 	}
-	s.rest = min(max(4*s.rest, minRest), maxRest)
-	s.restUntil, s.sinceSlow = now+s.rest, 0
+	s.sinceSlow = 0
+	if s.slow++; s.slow > tolerated {
+		s.rest = min(max(2*s.rest, minRest), maxRest)
+		s.restUntil = now + s.rest
+	}
 }
 
 // Pays reports whether spinning has lately been worth while.
