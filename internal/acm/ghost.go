@@ -177,10 +177,16 @@ func (c *Core) reconsider(before *interest.Table, when tag) {
 			o.Shown = false
 			c.deliver(Delete, when, o.Owner(), &c.classes[o.Class], o, filtered)
 		}
-		c.prune(o)
+		c.prune(o, before.Wants[o.Class].Has)
 		if want != nil && (o.Shown || knowsAny(o, want)) {
+			for slot := 1; slot < len(o.Slots); slot++ { // what we had kept unseen is news now
+				if o.Slots[slot].Known && o.Slots[slot].Lock == store.Gone && want.Has(slot) && !before.Wants[o.Class].Has(slot) {
+					c.addStoredField(&c.classes[o.Class], o, slot)
+				}
+			}
 			o.Asked = true // the subscription brings whatever there is
 			c.decide(o, want, o.Owner(), when)
+			c.out.fields = c.out.fields[:0]
 		}
 		c.postpone()
 	}
@@ -195,13 +201,14 @@ func knowsAny(o *store.Object, want *interest.Want) bool {
 	return false
 }
 
-// prune forgets the values that would go stale because their updates no longer come, and the object if nothing is left.
-func (c *Core) prune(o *store.Object) {
-	want, needed := c.subscribed.Wants[o.Class], o.Shown
+// prune forgets those of the affected values that would go stale because their updates no longer come,
+// and the object if nothing is left.
+func (c *Core) prune(o *store.Object, affected func(slot int) bool) {
+	want, needed := c.subscribed.Wants[o.Class], o.Shown || o.Shared() && c.regulating()
 	for slot := range o.Slots {
 		if want.Has(slot) || o.Slots[slot].Lock != store.Gone || c.regulating() && !o.Tenure(slot).Holder.Present {
 			needed = true
-		} else {
+		} else if affected(slot) {
 			o.Forget(slot)
 		}
 	}
@@ -238,8 +245,7 @@ func (c *Core) onDelete(in *incoming) {
 func (c *Core) remove(o *store.Object, by *store.Holder, r *record.Record, why reason) {
 	if o.Holds() || o.Shared() && c.heir() == c.self {
 		// We may have shown our part to a new subscriber that the deleter never knew of.
-		when := c.answerAt(r)
-		c.send(c.classRoute(&c.classes[o.Class]).all, when, c.about(record.Delete, when, o, uint64(why)))
+		c.announceDelete(o, c.answerAt(r), why)
 	}
 	c.erase(o)
 	if o.Shown {

@@ -95,6 +95,19 @@ func (c *Core) announceTaken(o *store.Object, slots []int, answered tag) {
 	})
 }
 
+// sayTaken tells a joiner which parts of an object have passed to us.
+func (c *Core) sayTaken(to *member, o *store.Object) {
+	var slots []int
+	for slot := range o.Slots {
+		if o.Slots[slot].Lock != store.Gone && o.Tenure(slot).Generation > 0 {
+			slots = append(slots, slot)
+		}
+	}
+	if len(slots) > 0 && !to.Observer && !c.outlookFor(record.Dispatch).deleted[o] {
+		c.tell(c.to(to), c.aboutSlots(record.Took, record.Dispatch, o, slots))
+	}
+}
+
 func (c *Core) closeRequest(q *lockRequest) {
 	l := &c.locks
 	delete(l.open, q.number)
@@ -111,14 +124,17 @@ func (c *Core) closeRequest(q *lockRequest) {
 func (c *Core) onLocksSettled(m *member, _ *wire.Reader) { m.claiming = false }
 
 func (c *Core) onTook(in *incoming) {
-	o := c.subject(in, c.subscribed.Wants[in.Class] != nil || c.declared().Wants[in.Class] != nil)
+	// Every regulating member follows who holds the parts of a shared object, since it may inherit some.
+	o := c.subject(in, c.regulating() || c.subscribed.Wants[in.Class] != nil || c.declared().Wants[in.Class] != nil)
 	if o == nil {
 		return
 	}
 	for i := range in.entries {
 		c.assign(o, &in.entries[i], &in.from.Holder)
 	}
-	c.prune(o)
+	c.prune(o, func(slot int) bool {
+		return slices.ContainsFunc(in.entries, func(e record.Entry) bool { return e.Slot == slot })
+	})
 }
 
 // assign notes who holds an attribute, and lets go of it if that was us.

@@ -179,10 +179,13 @@ func (c *Core) accept(m *member) {
 	m.unanswered = false
 	// A stopped observer cannot say that it need not be waited for, so we say it.
 	bystanders := c.filter(func(o *member) bool { return o.connected && (o.optional || o.phase == probing) && o.Name != m.Name })
-	c.tell(c.to(m), record.AppendIDs(c.control(record.Accept), ids(bystanders)))
+	c.tell(c.to(m), record.AppendIDs(c.control(record.Accept).Bool(c.expects(m.Name)), ids(bystanders)))
 }
 
 func (c *Core) onAccept(m *member, r *wire.Reader) {
+	if expected := r.Bool(); expected {
+		c.self.optional = false
+	}
 	for _, id := range record.ReadIDs(r) {
 		if bystander := c.members.byID[id]; bystander != nil && bystander.phase == unmet {
 			c.stopAwaiting(bystander)

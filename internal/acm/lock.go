@@ -186,6 +186,10 @@ func (c *Core) onLockRequest(in *incoming) {
 		b = reply.Append(b)
 	}
 	c.send(c.to(from), when, b)
+	if o != nil && o.Doomed { // its delete went only to those who knew it
+		at := simtime.Max(c.doomed[o], c.promise)
+		c.send(c.toStarted(), at, c.about(record.Delete, at, o, uint64(deleted)))
+	}
 	if len(leaving) > 0 {
 		c.remember(when, c.aboutSlots(record.Handover, when, o, leaving))
 	}

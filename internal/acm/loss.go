@@ -46,11 +46,10 @@ func (c *Core) Lost() []string { return c.losses.names }
 // Down notes that a node is gone.
 func (c *Core) Down(peer wire.Peer, why string) {
 	m := c.members.byPeer[peer]
-	if m.marked != nil {
+	m.connected, m.alone, c.members.byPeer[peer] = false, nil, nil
+	if c.regroup(); m.marked != nil {
 		c.abort(m.marked, m.Name+" was lost")
 	}
-	m.connected, m.alone, c.members.byPeer[peer] = false, nil, nil
-	c.regroup()
 	if c.restart == nil {
 		c.lose(m, why)
 	}

@@ -94,7 +94,7 @@ func (c *Core) screen(m *member, r *record.Record) {
 	case m.phase == unmet && r.Kind != record.Hello, m.phase == probing && r.Kind != record.Ask:
 	case m.phase == left || c.self.phase == left && !heededAfterResigning(r.Kind):
 		c.takeSaveOutcome(m, r)
-	case r.Kind.Overtakes():
+	case r.Kind.Overtakes() || r.Kind == record.Report: // our bound allows for what is held
 		c.take(m, r)
 	case m.marked != nil:
 		m.held = append(m.held, r.Whole...)

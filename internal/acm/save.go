@@ -81,6 +81,20 @@ func (s *saves) awaits(m *member) bool {
 	return len(s.list) > 0 && slices.Contains(s.list[0].others, m) && !s.list[0].durable[m]
 }
 
+// earliestHeld returns the earliest tag that an event can have that waits behind a marker.
+func (s *saves) earliestHeld() tag {
+	earliest := simtime.Never
+	if len(s.byID) == 0 {
+		return earliest
+	}
+	for _, o := range s.byID {
+		if o != s.cut && len(o.marked) > 0 && o.why == "" {
+			earliest = simtime.Min(earliest, tag{Time: o.At + 1})
+		}
+	}
+	return earliest
+}
+
 // log keeps a record that is in flight across our cut.
 func (s *saves) log(m *member, r *record.Record) {
 	if cut := s.cut; cut != nil && !cut.writing && !cut.marked[m] && r.Kind != record.Report && r.Kind != record.Verify && slices.Contains(cut.others, m) {
@@ -234,7 +248,7 @@ func (c *Core) abortStalledSave() bool {
 		return false
 	}
 	m := c.find(func(m *member) (found bool) {
-		record.Each(m.held, func(r *record.Record) { found = found || !r.Timed() && r.Kind != record.Report })
+		record.Each(m.held, func(r *record.Record) { found = found || !r.Timed() })
 		return found || m.marked != nil && c.wait.mode == Verifying
 	})
 	if m != nil {

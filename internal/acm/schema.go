@@ -7,6 +7,7 @@ import (
 
 	"github.com/alsp/alsp/internal/acm/interest"
 	"github.com/alsp/alsp/internal/acm/record"
+	"github.com/alsp/alsp/internal/acm/store"
 	"github.com/alsp/alsp/internal/refusal"
 	"github.com/alsp/alsp/model"
 )
@@ -45,7 +46,11 @@ func (c *Core) adopt(m *model.Model) {
 		}
 	}
 	for _, o := range c.objects.All() {
+		had := len(o.Slots)
 		o.Fit(len(c.classes[o.Class].slots))
+		for slot := had; slot < len(o.Slots) && o.Registrant == &c.self.Holder; slot++ {
+			o.Slots[slot].Lock = store.Unlocked
+		}
 	}
 }
 

@@ -129,6 +129,7 @@ func (c *Core) serve(m *member, declared interest.Declarations, when tag) {
 			c.answer(m, at, o, 0, heir, func(slot int) bool { return fresh(o, slot) })
 		}
 		if before == nil && c.regulating() { // a joiner may become the heir
+			c.sayTaken(m, o)
 			c.sendValues(c.to(m), record.Bequest, when, o, 0, func(slot int) bool {
 				return orphaned(o, slot) && (!m.Observer || fresh(o, slot))
 			})
@@ -141,7 +142,7 @@ func (c *Core) resendLater(m *member, asOf tag, fresh func(*store.Object, int) b
 	for _, own := range c.own.Runs() {
 		c.eachOwn(own, func(r record.Record, o *store.Object, entries []byte) {
 			switch offset := len(r.Whole) - len(entries); {
-			case r.Kind == record.Delete && fresh(o, 0) && asOf.Before(own.Tag):
+			case r.Kind == record.Delete && (fresh(o, 0) || o.Shared()) && asOf.Before(own.Tag):
 				c.transmit(c.to(m), own.Tag, r.Whole)
 			case r.Kind == record.Update && asOf.Before(own.Tag):
 				if b := c.trim(r.Whole, offset, len(o.Slots), func(slot int) bool { return fresh(o, slot) }); len(b) > offset {

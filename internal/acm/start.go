@@ -108,6 +108,9 @@ func (c *Core) countIn(m *member, declared interest.Declarations) {
 		c.replay(m)
 		return
 	}
+	if cut := c.saves.cut; cut != nil && slices.Contains(cut.others, m) {
+		c.abort(cut, m.Name+" started in the middle of it")
+	}
 	if origin := c.objects[m.Name]; origin != nil {
 		origin.Renew(&m.Holder)
 	}
@@ -124,7 +127,7 @@ func (c *Core) earliestStart(m *member) tag {
 	}
 	start := c.horizon
 	for _, s := range c.saves.list {
-		if !m.Observer {
+		if !m.Observer && !slices.Contains(s.others, m) {
 			start = simtime.Max(start, tag{Time: s.At})
 		}
 	}

@@ -56,10 +56,7 @@ func (c *Core) appendState(b wire.Buffer) wire.Buffer {
 	members := append(cast{c.self}, c.filter(func(m *member) bool { return m.Present })...)
 	b = appendMembers(c.appendDeclarations(b), members[1:])
 	b = c.appendLocks(c.appendObjects(b, members), members)
-	for _, runs := range [][]*run{c.dispatches.Runs(), c.events.Runs(), c.own.Runs()} {
-		b = appendRuns(b, runs, members)
-	}
-	return b
+	return c.appendQueues(b, members)
 }
 
 func (c *Core) readState(r *wire.Reader) error {
@@ -78,9 +75,7 @@ func (c *Core) readState(r *wire.Reader) error {
 	members := append(cast{c.self}, c.readMembers(r)...)
 	c.readObjects(r, members)
 	c.readLocks(r, members)
-	readRuns(r, members, func(q *run) { c.dispatches.Push(q.From, q.Epoch, q.Data) })
-	readRuns(r, members, func(q *run) { c.events.Push(q.From, q.Tag, q.Epoch, q.Data) })
-	readRuns(r, members, func(q *run) { c.own.Push(q.From, q.Tag, q.Epoch, q.Data) })
+	c.readQueues(r, members)
 	c.saves.absent = members[1:]
 	return r.Err()
 }
@@ -241,8 +236,14 @@ func (c *Core) readLocks(r *wire.Reader, members cast) {
 	}
 }
 
-func appendRuns(b wire.Buffer, runs []*run, members cast) wire.Buffer {
-	for _, q := range runs {
+// appendQueues lists all runs in one order, since that of our own between two queues matters too.
+func (c *Core) appendQueues(b wire.Buffer, members cast) wire.Buffer {
+	runs, own := slices.Concat(c.events.Runs(), c.own.Runs()), map[*run]bool{}
+	slices.SortFunc(runs, (*run).Compare)
+	for _, q := range c.own.Runs() {
+		own[q] = true
+	}
+	for _, q := range slices.Concat(c.dispatches.Runs(), runs) {
 		var data []byte
 		record.Each(q.Data, func(r *record.Record) {
 			if r.Kind != record.SaveDue && r.Kind != record.Claim && r.Kind != record.ClaimsEnd {
@@ -250,15 +251,22 @@ func appendRuns(b wire.Buffer, runs []*run, members cast) wire.Buffer {
 			}
 		})
 		if from := slices.Index(members, q.From); from >= 0 && len(data) > 0 {
-			b = appendWhen(b.Bytes(data).Int(from), q.Tag).Uint(uint64(q.Epoch))
+			b = appendWhen(b.Bytes(data).Int(from), q.Tag).Uint(uint64(q.Epoch)).Bool(own[q])
 		}
 	}
 	return b.Bytes(nil)
 }
 
-func readRuns(r *wire.Reader, members cast, push func(*run)) {
+func (c *Core) readQueues(r *wire.Reader, members cast) {
 	for data := r.Bytes(); len(data) > 0; data = r.Bytes() {
-		push(&run{Data: data, From: members[r.Below(len(members))], Tag: readWhen(r), Epoch: uint32(r.Uint())})
+		switch from, when, epoch, own := members[r.Below(len(members))], readWhen(r), uint32(r.Uint()), r.Bool(); {
+		case when.Time < 0:
+			c.dispatches.Push(from, epoch, data)
+		case own:
+			c.own.Push(from, when, epoch, data)
+		default:
+			c.events.Push(from, when, epoch, data)
+		}
 	}
 }
 

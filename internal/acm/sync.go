@@ -64,9 +64,7 @@ func (c *Core) Sync(label string) error {
 }
 
 func (c *Core) saySync(to *audience, label string, count uint64) {
-	if !c.self.optional {
-		c.tell(to, c.control(record.Sync).Text(label).Uint(count))
-	}
+	c.tell(to, c.control(record.Sync).Text(label).Uint(count))
 }
 
 func (c *Core) retellSync(to *member) {

@@ -296,7 +296,7 @@ func (c *Core) reach(t tag, next *run) {
 // bound returns the earliest tag at which we will send anything, unless an event wakes us.
 func (c *Core) bound() tag {
 	if w := &c.wait; w.mode == NextEvent && (w.run == nil || w.run.Tag.Time < 0) {
-		return simtime.Max(c.promise, c.goal().After(c.self.lookahead))
+		return simtime.Max(c.promise, simtime.Min(c.goal(), c.saves.earliestHeld()).After(c.self.lookahead))
 	}
 	return c.promise
 }

@@ -174,9 +174,9 @@ func (c *Clock) owe(p *Peer) {
 	}
 }
 
-// Due reports whether the others think less of us than this promise and bound.
+// Due reports whether the others think less of us than this promise and bound, or have notes to acknowledge.
 func (c *Clock) Due(promise, bound tag) bool {
-	return c.mustSay || c.self.promise != promise || c.self.bound.Before(bound)
+	return c.mustSay || len(c.noted) > 0 || c.self.promise != promise || c.self.bound.Before(bound)
 }
 
 // Reported returns the bound in our last report.

@@ -42,6 +42,14 @@ func (r *Run[S]) Before(o *Run[S]) bool {
 	return r.seq < o.seq
 }
 
+// Compare is Before, for sorting. No two runs are equal.
+func (r *Run[S]) Compare(o *Run[S]) int {
+	if r.Before(o) {
+		return -1
+	}
+	return 1
+}
+
 // Pool makes and reuses the runs of the queues that share it.
 type Pool[S Sender] struct {
 	free  []*Run[S]
@@ -79,11 +87,13 @@ type tail[S Sender] struct {
 // add copies records in, and returns their run if it is a new one.
 func (t *tail[S]) add(from S, tag simtime.Tag, epoch uint32, records []byte) *Run[S] {
 	t.bytes += len(records)
-	if r := t.open; r != nil && r.Tag == tag && r.From == from && r.Epoch == epoch && len(r.Data)+len(records) <= runBytes {
+	// Only the newest run of all may grow, or records would overtake their sender's others in another queue.
+	r := t.open
+	if r != nil && r.seq == t.Pool.seq && r.Tag == tag && r.From == from && r.Epoch == epoch && len(r.Data)+len(records) <= runBytes {
 		r.Data = append(r.Data, records...)
 		return nil
 	}
-	r := t.Pool.take()
+	r = t.Pool.take()
 	t.Pool.seq++
 	r.Tag, r.From, r.Epoch, r.seq, r.Data = tag, from, epoch, t.Pool.seq, append(r.Data, records...)
 	t.open = r
@@ -148,12 +158,7 @@ func (q *Events[S]) Pop() *Run[S] {
 
 // Runs returns the queued runs in order.
 func (q *Events[S]) Runs() []*Run[S] {
-	return slices.SortedFunc(slices.Values(q.heap), func(a, b *Run[S]) int {
-		if a.Before(b) {
-			return -1
-		}
-		return 1
-	})
+	return slices.SortedFunc(slices.Values(q.heap), (*Run[S]).Compare)
 }
 
 // Dispatches yields runs as they came.
