@@ -17,7 +17,7 @@ func TestCommand(t *testing.T) {
 		says             string
 	}{
 		{flags, script, 0, answers},
-		{flags, "dance\n" + script, 1, answers + "alsp: statements were refused: 1 in all"},
+		{flags, "dance\n" + script, 1, answers + "alsp: not every statement was accepted (1 refused, the first on line 1: "},
 		{flags, "join a observer\n", 1, "without resign"},
 		{"acm", "", 1, "--model"},
 		{flags + " --listen 7400", "", 1, "HOST:PORT"},

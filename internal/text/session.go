@@ -23,7 +23,7 @@ import (
 var ErrNoResign = errors.New("the input ended without resign")
 
 // ErrRefused ends a session whose simulation resigned, but had statements refused.
-var ErrRefused = errors.New("statements were refused")
+var ErrRefused = errors.New("not every statement was accepted")
 
 var errHTTP = errors.New("this is an HTTP request, not a simulation")
 
@@ -37,6 +37,7 @@ type session struct {
 	sim      *alsp.Simulation // nil until joined
 	resigned bool
 	refused  int
+	first    string // of the refusals, for those who do not read the output
 
 	deliver alsp.Handler
 	scratch line
@@ -65,8 +66,8 @@ func Serve(ctx context.Context, config alsp.Config, r io.Reader, w io.Writer) er
 		err = cmp.Or(err, s.sim.Close())
 	}
 	s.out.flush()
-	if err == nil && s.refused > 0 {
-		return fmt.Errorf("%w: %d in all", ErrRefused, s.refused)
+	if s.refused > 0 {
+		return fmt.Errorf("%w (%d refused, the first on %s)", cmp.Or(err, ErrRefused), s.refused, s.first)
 	}
 	return err
 }
@@ -119,7 +120,9 @@ func (s *session) read() (*syntax.Statement, error) {
 }
 
 func (s *session) refuse(number int, err error) {
-	s.refused++
+	if s.refused++; s.refused == 1 {
+		s.first = fmt.Sprintf("line %d:%s", number, line(nil).text(err.Error()))
+	}
 	code := cmp.Or(alsp.Code(err), string(refusal.State))
 	s.say(s.begin("error").number(number).word(code).text(err.Error()))
 }

@@ -199,7 +199,7 @@ func inIdentifier(r rune, first bool) bool {
 	if r < utf8.RuneSelf {
 		return isLetter(byte(r)) || !first && isDigit(byte(r))
 	}
-	return unicode.IsLetter(r)
+	return unicode.IsLetter(r) || !first && unicode.In(r, unicode.Mn, unicode.Mc)
 }
 
 // IsBare reports whether name is printed without quotes: an identifier, or several joined by dots.

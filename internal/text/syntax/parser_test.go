@@ -48,6 +48,7 @@ var statements = map[string]Statement{
 	`lock a:1 (x, y)`:                    {Verb: Lock, Origin: "a", Number: 1, Time: untimed, Attributes: list{"x", "y"}},
 	`unlock a:1 (x) at .5`:               {Verb: Unlock, Origin: "a", Number: 1, Time: second / 2, Attributes: list{"x"}},
 	`locks a:18446744073709551615`:       {Verb: Locks, Origin: "a", Number: 1<<64 - 1, Time: untimed},
+	"sync cafe\u0301":                    {Verb: Sync, Name: "cafe\u0301", Time: untimed},
 	`verify`:                             {Verb: Verify, Time: untimed},
 	`advance 1E+1`:                       {Verb: Advance, Time: 10 * second},
 	`next end`:                           {Verb: Next, Time: simtime.End},
