@@ -10,6 +10,7 @@ import (
 const (
 	shortestLook = time.Millisecond
 	longestLook  = 16 * time.Millisecond
+	quietLook    = 64 * time.Millisecond
 	dozingLook   = 250 * time.Millisecond
 )
 
@@ -34,15 +35,15 @@ func (s *Simulation) standBy() {
 			return
 		}
 		switch idle := s.pumps == pumps; {
-		case s.asleep && idle:
+		case s.asleep && (idle || pause == dozingLook && s.pumps == pumps+1): // a long wait polls now and then
 			pause, s.dozing = dozingLook, true
 		case !idle:
 			pause = min(2*pause, longestLook)
 		case s.takeOver() || s.sends != sends:
 			pause, s.dozing = shortestLook, false
 		default:
-			pause = min(2*pause, longestLook)
-			s.dozing = pause == longestLook
+			pause = min(2*pause, quietLook)
+			s.dozing = pause >= longestLook
 		}
 		if silence.watch(s); silence.timeout > 0 {
 			pause = min(pause, max(silence.timeout/silentPings, shortestLook))

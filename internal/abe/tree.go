@@ -12,7 +12,7 @@ import (
 
 const (
 	// settleTime is enough for the members and links that are dialling again to get through.
-	settleTime = 500 * time.Millisecond
+	settleTime = 700 * time.Millisecond
 	maxRelays  = 4096
 	maxEchoes  = link.MaxIndex
 )

@@ -30,7 +30,9 @@ var (
 func Dropped(why string) error { return fmt.Errorf("%w: %s", ErrDropped, why) }
 
 const (
-	tickInterval  = 50 * time.Millisecond
+	tickInterval = 50 * time.Millisecond
+	// idleWait is how often a path gets to look around when nothing is outstanding.
+	idleWait      = 400 * time.Millisecond
 	probeInterval = 100 * time.Millisecond
 	maxBackoff    = 3 // doublings of probeInterval
 )
@@ -65,6 +67,7 @@ type Node struct {
 
 	inUse  sync.RWMutex // keeps Close from taking the path from under Wait and Wake
 	closed atomic.Bool
+	idle   atomic.Bool // no timer is running
 }
 
 // NewID draws a name for a node.
@@ -97,6 +100,9 @@ func (n *Node) flushPath() {
 	if n.unflushed && !n.closed.Load() {
 		n.unflushed = false
 		n.path.Flush()
+		if n.idle.Load() {
+			n.idle.Store(false)
+		}
 	}
 }
 
@@ -133,10 +139,12 @@ func (n *Node) Poll(r wire.Receiver) (bool, error) {
 func (n *Node) tick(now time.Duration) {
 	n.tickAt = now + tickInterval
 	interval := probeInterval * time.Duration(1+len(n.byID)/16)
+	idle := true
 	for _, p := range n.peers {
 		switch {
 		case p.state != cut && !p.awaited():
 			p.probeAt = 0
+			continue
 		case p.probeAt == 0:
 			p.probeAt = now + interval
 		case now >= p.probeAt:
@@ -148,15 +156,20 @@ func (n *Node) tick(now time.Duration) {
 				n.probe(p)
 			}
 		}
+		idle = false
 	}
+	n.idle.Store(idle)
 }
 
 // Wait returns when Poll may have something, after a Wake, when a timer is due, or after limit.
 // One goroutine at a time may call it.
 func (n *Node) Wait(limit time.Duration) {
+	if limit = min(limit, idleWait); !n.idle.Load() {
+		limit = min(limit, tickInterval)
+	}
 	n.inUse.RLock()
 	if !n.closed.Load() {
-		n.path.Wait(min(limit, tickInterval))
+		n.path.Wait(limit)
 	}
 	n.inUse.RUnlock()
 }

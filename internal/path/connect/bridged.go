@@ -14,6 +14,9 @@ import (
 	"github.com/alsp/alsp/internal/wire"
 )
 
+// lookInterval spaces the looks for a bridge, which ride on polls that happen anyway.
+const lookInterval = 200 * time.Millisecond
+
 // bridged reaches the members on this computer through the mailbox, and any others through the ABE that bridges it.
 // A bridge is thus an ordinary ABE on a socket that the members keep looking for, and may come and go.
 type bridged struct {
@@ -25,6 +28,10 @@ type bridged struct {
 	nearEnd sideSink
 	farEnd  sideSink
 	ready   bool
+
+	place   local.Place
+	sighted bool // there has been a bridge, so far keeps dialling
+	lookAt  time.Duration
 
 	// One cannot sleep on a futex and a socket at once, so a goroutine watches the socket.
 	farNews  atomic.Bool
@@ -53,18 +60,20 @@ func (s *sideSink) Gone(id wire.NodeID, why string) {
 }
 
 func (o Options) openMailbox(ctx context.Context, name string, id wire.NodeID) (stream.Path, error) {
+	local.Cleanup()
 	near, err := mailbox.Open(name+"\x00"+o.Confederation, id)
 	if err != nil {
 		return nil, err
 	}
-	dialer := &link.Dialer{Endpoints: []link.Endpoint{{URL: "the bridge of " + o.URLs[0], Dial: local.Named(name).Dial}}}
+	place := local.Named(name)
+	dialer := &link.Dialer{Endpoints: []link.Endpoint{{URL: "the bridge of " + o.URLs[0], Dial: place.Dial}}}
 	conn, _, _ := dialer.Try(ctx, link.HandshakeTimeout) // usually there is no bridge
 	far, err := relay.New(o.relayOptions(dialer, id), conn)
 	if err != nil {
 		_ = near.Close()
 		return nil, err
 	}
-	b := &bridged{Path: near, far: far, hint: wire.Hint{Bound: wire.Never}, polled: make(chan struct{}, 1)}
+	b := &bridged{Path: near, far: far, place: place, sighted: conn != nil, hint: wire.Hint{Bound: wire.Never}, polled: make(chan struct{}, 1)}
 	b.nearEnd.far, b.farEnd.far = far, far
 	b.watching.Go(b.watch)
 	return b, nil
@@ -110,6 +119,11 @@ func (b *bridged) Flush() {
 
 func (b *bridged) Poll(s stream.Sink, now time.Duration) error {
 	b.nearEnd.Sink, b.farEnd.Sink = s, s
+	if !b.sighted && now >= b.lookAt {
+		if b.lookAt, b.sighted = now+lookInterval, b.place.Served(); b.sighted {
+			b.far.Redial()
+		}
+	}
 	err := b.Path.Poll(&b.nearEnd, now)
 	if err == nil && b.farNews.Load() {
 		b.farNews.Store(false)

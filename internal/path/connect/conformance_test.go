@@ -63,11 +63,14 @@ func TestStoppedMemberHoldsBackOnlyItsSendersAndLosesNothing(t *testing.T) {
 			a.send(50<<10, wire.Urgent, b)
 			g[:2].until("credit", func() bool { return !a.Congested() })
 		}
-		for !a.Congested() {
+		for sent := 0; !slices.Contains(a.Congestion(), a.peers[stopped.ID()]); sent += 1000 {
+			if sent > 4<<20 {
+				t.Fatal("no congestion")
+			}
 			a.send(1000, wire.Urgent, stopped)
 		}
-		if !slices.Contains(a.Congestion(), a.peers[stopped.ID()]) || a.Drained() {
-			t.Errorf("congestion is put down to %v", a.Congestion())
+		if !a.Congested() || a.Drained() {
+			t.Error("the stopped member does not hold its sender back")
 		}
 		g.settle()
 	})

@@ -50,6 +50,12 @@ func (p Place) check() error {
 	return err
 }
 
+// Served reports whether an ABE has opened its socket there.
+func (p Place) Served() bool {
+	_, err := os.Lstat(p.file(socketName))
+	return err == nil
+}
+
 // Dial connects to the ABE that serves the place.
 func (p Place) Dial(ctx context.Context) (net.Conn, error) {
 	if err := p.check(); err != nil {

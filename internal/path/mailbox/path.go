@@ -34,6 +34,8 @@ type Path struct {
 
 	writer
 	packet []byte
+	unread []*neighbour
+	warmed byte
 
 	spinner *spin.Spinner
 	cores   int
@@ -125,8 +127,8 @@ func (p *Path) Poll(s stream.Sink, now time.Duration) error {
 	if p.board.version.Load() != p.version {
 		p.refresh(s)
 	}
-	for _, n := range p.others {
-		if n.slot.head.Load() != n.cursor && !p.read(n, s, pollBytes) {
+	for _, n := range p.findUnread() {
+		if !p.read(n, s, pollBytes) {
 			p.self.post(uint64(wire.Urgent))
 		}
 	}

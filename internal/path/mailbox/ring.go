@@ -116,6 +116,20 @@ func (p *Path) Flush() {
 	p.rouseAble()
 }
 
+// findUnread returns the neighbours that have written. It touches each one's next entry,
+// so that the cache misses overlap instead of coming one after another.
+func (p *Path) findUnread() []*neighbour {
+	unread, warmed := p.unread[:0], byte(0)
+	for _, n := range p.others {
+		if n.slot.head.Load() != n.cursor {
+			unread = append(unread, n)
+			warmed += n.ring[n.cursor%ringSize] + n.ring[(n.cursor+3*headerSize-1)%ringSize]
+		}
+	}
+	p.unread, p.warmed = unread, warmed
+	return unread
+}
+
 // read hands over what a neighbour has addressed to us, up to about limit bytes, and reports whether that was all.
 // The writer may overwrite an entry while we look at it, so nothing is believed until the ring proves intact afterwards.
 func (p *Path) read(n *neighbour, s stream.Sink, limit int) bool {

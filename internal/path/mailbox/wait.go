@@ -3,29 +3,24 @@ package mailbox
 import (
 	"time"
 
-	"github.com/alsp/alsp/internal/path/spin"
 	"github.com/alsp/alsp/internal/stream"
 	"github.com/alsp/alsp/internal/wire"
 )
 
-const (
-	// holdTime is the longest that mail lies unread because its receiver seemed unable to act on it.
-	holdTime = spin.Nap
-	// eagerLooks come before the first yield when every member can have a core to itself.
-	eagerLooks = 1000
-)
+// eagerLooks come before the first yield when every member can have a core to itself.
+const eagerLooks = 1000
 
 // Wait implements stream.Path. It runs beside the other methods, so it looks only at the board.
 func (p *Path) Wait(limit time.Duration) {
-	if !p.spin() && !p.sleep(dozing, min(limit, holdTime)) && limit > holdTime {
-		p.sleep(asleep, limit-holdTime)
+	if !p.look() {
+		p.spinner.Wait(limit, p.able, p.sleep)
 	}
 	if p.woken.Load() {
 		p.woken.Store(false)
 	}
 }
 
-func (p *Path) spin() bool {
+func (p *Path) look() bool {
 	looks := 1
 	if int(p.board.used.Load()) <= p.cores && p.spinner.Pays() {
 		looks = eagerLooks
@@ -35,11 +30,16 @@ func (p *Path) spin() bool {
 			return true
 		}
 	}
-	return p.spinner.Until(p.able)
+	return false
 }
 
-// sleep reports whether there is a reason to stay awake afterwards.
-func (p *Path) sleep(state uint32, limit time.Duration) bool {
+// sleep reports whether there is a reason to stay awake afterwards. Mail that seems of no use yet
+// does not end a nap, so a wrong hint delays it by that long.
+func (p *Path) sleep(limit time.Duration, nap bool) bool {
+	state := asleep
+	if nap {
+		state = dozing
+	}
 	p.self.sleep.Store(state)
 	if !p.able() && (state == dozing || p.self.mail.Load() == noMail) {
 		p.host.sleep(p.index, state, limit)

@@ -30,7 +30,7 @@ func (p *Path) Poll(s stream.Sink, _ time.Duration) error {
 		return err
 	}
 	p.Logger.Info("lost the connection to the ABE; reconnecting", "url", p.url, "cause", err)
-	p.redial()
+	p.Redial()
 	return nil
 }
 

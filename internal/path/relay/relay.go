@@ -55,7 +55,7 @@ type sender struct {
 	id   wire.NodeID
 }
 
-// New starts a path on a connection that has been greeted. Without one, it keeps dialling in the background.
+// New starts a path on a connection that has been greeted. Without one, it does nothing until Redial.
 func New(o Options, conn net.Conn) (*Path, error) {
 	poller, err := socket.NewPoller()
 	if err != nil {
@@ -66,15 +66,14 @@ func New(o Options, conn net.Conn) (*Path, error) {
 	}
 	p := &Path{Options: o, poller: poller, hint: wire.Hint{Bound: wire.Never}, dialled: make(chan net.Conn, 1)}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
-	if conn == nil {
-		p.redial()
-	} else {
+	if conn != nil {
 		p.attach(conn)
 	}
 	return p, nil
 }
 
-func (p *Path) redial() {
+// Redial keeps dialling in the background until there is a connection.
+func (p *Path) Redial() {
 	p.dialling.Go(func() {
 		if conn := p.Dialer.Redial(p.ctx, func(err error) { p.failure.Store(&err) }); conn != nil {
 			p.dialled <- conn

@@ -64,10 +64,8 @@ func (p *Poller) Wait(limit time.Duration) []*Conn {
 	if p.spinner == nil {
 		p.spinner = spin.New(false)
 	}
-	if p.spinner.Until(func() bool { return p.look(0) }) || p.look(min(limit, spin.Nap)) || limit <= spin.Nap {
-		return p.ready
-	}
-	return p.Sleep(limit - spin.Nap)
+	p.spinner.Wait(limit, func() bool { return p.look(0) }, func(limit time.Duration, _ bool) bool { return p.look(limit) })
+	return p.ready
 }
 
 // Sleep returns the connections that can be read or written, or none after a Wake or the limit.

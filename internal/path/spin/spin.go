@@ -32,12 +32,12 @@ func Now() time.Duration { return time.Since(epoch) }
 // spinners counts the open Spinners. If there are several, what one awaits may be a goroutine of this process.
 var spinners atomic.Int32
 
-// Nap is the length of a first, cheap sleep after the polling.
-const Nap = 3 * time.Millisecond
+// napTime is the length of a first, cheap sleep after the polling.
+const napTime = 3 * time.Millisecond
 
 // Spinner serves one waiting goroutine at a time.
 type Spinner struct {
-	inProcess       bool
+	inProcess, idle bool
 	skips, backoff  int
 	restUntil       time.Duration
 	rest            time.Duration
@@ -53,8 +53,18 @@ func New(inProcess bool) *Spinner {
 // Close ends the use of the Spinner.
 func (s *Spinner) Close() { spinners.Add(-1) }
 
-// Until yields until ready is true, and reports false if the caller should sleep instead.
-func (s *Spinner) Until(ready func() bool) bool {
+// Wait polls ready, then takes a short nap, then sleeps for the rest of limit. sleep reports whether something came.
+// After a wait in which nothing came, it goes straight to sleep.
+func (s *Spinner) Wait(limit time.Duration, ready func() bool, sleep func(limit time.Duration, nap bool) bool) {
+	if s.idle && limit > napTime {
+		s.idle = !sleep(limit, false)
+		return
+	}
+	s.idle = !s.until(ready) && !sleep(min(limit, napTime), true) && limit > napTime && !sleep(limit-napTime, false)
+}
+
+// until yields until ready is true, and reports false if the caller should sleep instead.
+func (s *Spinner) until(ready func() bool) bool {
 	if s.skips > 0 {
 		s.skips--
 		return false
@@ -104,4 +114,4 @@ func (s *Spinner) standDown(now time.Duration) {
 }
 
 // Pays reports whether spinning has lately been worth while.
-func (s *Spinner) Pays() bool { return s.backoff == 0 }
+func (s *Spinner) Pays() bool { return s.backoff == 0 && !s.idle }

@@ -15,5 +15,5 @@ var spareProcessor = runtime.GOMAXPROCS(0) > 1
 // Told of one, the scheduler wakes two more threads and polls for a while, at several times the cost of the sleep.
 // Hiding it keeps a processor from other goroutines, so it is only for the short naps of a process's one waiter.
 func Raw(limit time.Duration) bool {
-	return limit <= 0 || limit <= Nap && spareProcessor && spinners.Load() == 1
+	return limit <= 0 || limit <= napTime && spareProcessor && spinners.Load() == 1
 }
