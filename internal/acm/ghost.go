@@ -40,7 +40,9 @@ func (c *Core) subject(in *incoming, add bool) *store.Object {
 	origin := c.originOf(in.from, in.Origin)
 	o := origin.Get(in.Number)
 	if o == nil && add && !origin.Buried(in.Number) {
-		return origin.Add(in.Number, in.Class, len(in.class.slots))
+		if o = origin.Add(in.Number, in.Class, len(in.class.slots)); in.Aux&record.Inherited != 0 {
+			o.Registrant = &c.nobody
+		}
 	}
 	if o != nil && int(o.Class) != in.Class { // a member that rejoined has used the number of a kept object
 		return nil
@@ -80,7 +82,7 @@ func (c *Core) onValues(in *incoming) {
 				continue // the next holder's value has overtaken it
 			}
 			o.Set(e.Slot, e.Generation, e.Value)
-		} else if !fill(o, e) && in.Aux == 0 {
+		} else if !fill(o, e) && in.Aux&record.Asked == 0 {
 			touched = touched || shown
 			continue
 		}

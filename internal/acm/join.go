@@ -64,6 +64,9 @@ func (c *Core) Up(peer wire.Peer, id wire.NodeID) {
 		m.awaited = true
 		c.joining.awaited++
 	}
+	if c.self.phase == left { // we only stay for the outcome of a save
+		c.tell(c.to(m), c.control(record.Hello).Int(protocol).Byte(roleProbe))
+	}
 	if c.self.phase == left || c.restart != nil {
 		return
 	}

@@ -95,11 +95,8 @@ func (c *Core) onDeparture(m *member, r *record.Record, body *wire.Reader) {
 		notice, why, knew = Resigned, resigned, record.ReadIDs(body)
 	}
 	m.Present, m.departing = false, false
-	// Bequests reached only those whom the resigner knew. After a loss there are none, so the heir is told.
+	// Bequests reached only those whom the resigner knew, and after a loss there are none.
 	uninformed := c.among(func(o *member) bool { return o.live() && !slices.Contains(knew, o.id) })
-	if heir := c.heir(); why == lost && heir != nil {
-		uninformed = c.among(func(o *member) bool { return o == heir && o.live() })
-	}
 	for _, o := range c.objects.All() {
 		if o.Owner() == &m.Holder && (why == resigned || !m.keepOnLoss) {
 			c.remove(o, &m.Holder, r, why)

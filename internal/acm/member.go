@@ -51,9 +51,10 @@ type member struct {
 	tookAt    tag  // its latest timed Took that has reached us
 	syncs     map[string]uint64
 
-	marked *save  // it has cut for a save that we have not
-	held   []byte // what it has sent since, or since it began to restart
-	stale  bool   // it has yet to restart as we have
+	marked  *save  // it has cut for a save that we have not
+	held    []byte // what it has sent since, or since it began to restart
+	parting bool   // that ends with its goodbye
+	stale   bool   // it has yet to restart as we have
 }
 
 func (m *member) SenderName() string { return m.Name }

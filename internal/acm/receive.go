@@ -97,7 +97,7 @@ func (c *Core) screen(m *member, r *record.Record) {
 	case r.Kind.Overtakes() || r.Kind == record.Report: // our bound allows for what is held
 		c.take(m, r)
 	case m.marked != nil:
-		m.held = append(m.held, r.Whole...)
+		m.held, m.parting = append(m.held, r.Whole...), r.Kind == record.Goodbye
 	case m.numbering != nil && r.Kind.HasSubject() && !c.renumber(m, r):
 		c.malformed(m)
 	default:
@@ -157,7 +157,7 @@ func init() { // not in the declaration, since the handlers refer back to the ta
 		record.Start: (*Core).onStart, record.Welcome: (*Core).onWelcome, record.Epoch: (*Core).onEpoch,
 		record.Goodbye: (*Core).onGoodbye, record.Lost: (*Core).onLost, record.Settled: (*Core).onSettled,
 		record.LocksSettled: (*Core).onLocksSettled, record.Verify: (*Core).onVerify,
-		record.Ping: (*Core).onPing, record.Pong: func(*Core, *member, *wire.Reader) {}, record.Ask: (*Core).onAsk,
+		record.Ping: (*Core).onPing, record.Pong: (*Core).onPong, record.Ask: (*Core).onAsk,
 		record.SaveRequest: (*Core).onSaveRequest, record.Marker: (*Core).onMarker,
 		record.Durable: (*Core).onDurable, record.Abort: (*Core).onAbort,
 	}

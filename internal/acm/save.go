@@ -45,9 +45,12 @@ type save struct {
 	requested bool      // a marker can get here before the request
 	others    []*member // who take part besides us
 	excused   []*member // who resigned instead
-	marked    map[*member]bool
-	durable   map[*member]bool
-	why       string // why it was aborted
+	// strays were not asked to take part, but are still with us: they have just joined, or just resigned
+	// and their last records are on the way.
+	strays  []*member
+	marked  map[*member]bool
+	durable map[*member]bool
+	why     string // why it was aborted
 
 	part       wire.Buffer
 	inFlight   map[*member][]byte
@@ -97,7 +100,7 @@ func (s *saves) earliestHeld() tag {
 
 // log keeps a record that is in flight across our cut.
 func (s *saves) log(m *member, r *record.Record) {
-	if cut := s.cut; cut != nil && !cut.writing && !cut.marked[m] && r.Kind != record.Report && r.Kind != record.Verify && slices.Contains(cut.others, m) {
+	if cut := s.cut; cut != nil && !cut.writing && !cut.marked[m] && r.Kind != record.Report && r.Kind != record.Verify && (slices.Contains(cut.others, m) || slices.Contains(cut.strays, m)) {
 		cut.inFlight[m] = append(cut.inFlight[m], r.Whole...)
 	}
 }
@@ -131,7 +134,7 @@ func (c *Core) requestSave(label string, at simtime.Time, periodic bool) error {
 		return refusal.New(refusal.State, "%s has no time left at which to ask for a save", c.self.Name)
 	}
 	c.saves.count++
-	b := c.control(record.SaveRequest).Fixed(max(1, mix(uint64(c.self.id), c.saves.count))).Text(label).Fixed(uint64(at)).Bool(periodic)
+	b := c.control(record.SaveRequest).Fixed(max(1, mix(uint64(c.self.id)+c.restarted, c.saves.count))).Text(label).Fixed(uint64(at)).Bool(periodic)
 	to := c.among((*member).regulates)
 	to.self = true
 	c.tell(to, record.AppendIDs(b, ids(append(c.filter((*member).regulates), c.self))))
@@ -205,9 +208,9 @@ func (c *Core) Cut(id uint64, state []byte, failure error) {
 		c.promise = simtime.Max(c.promise, tag{Time: s.At + 1})
 	}
 	c.saves.cut, s.inFlight, s.part = s, map[*member][]byte{}, c.appendState(wire.Buffer(nil).Bytes(state))
-	c.clock.Insist()
-	c.report()
 	c.tellSave(s, c.control(record.Marker).Fixed(s.ID))
+	s.strays = c.filter(func(m *member) bool { return m.regulates() && !slices.Contains(s.others, m) })
+	c.tell(c.among(func(m *member) bool { return slices.Contains(s.strays, m) }), c.control(record.Ping).Fixed(s.ID))
 	c.release(s)
 	c.tryWriting(s)
 }
@@ -259,7 +262,7 @@ func (c *Core) abortStalledSave() bool {
 }
 
 func (c *Core) tryWriting(s *save) {
-	if s == c.saves.cut && !s.writing && !slices.ContainsFunc(s.others, func(m *member) bool { return !s.marked[m] }) {
+	if s == c.saves.cut && !s.writing && len(s.strays) == 0 && !slices.ContainsFunc(s.others, func(m *member) bool { return !s.marked[m] }) {
 		s.writing = true
 		c.config.Vault.Write(s.SaveInfo, appendInFlight(s.part, s.inFlight))
 		s.part, s.inFlight = nil, nil
@@ -357,12 +360,23 @@ func (c *Core) end(s *save) {
 
 // excuse lets a member that resigns before its cut out of the saves. Its last events are in the others' parts.
 func (c *Core) excuse(m *member) {
+	if s := c.saves.cut; s != nil {
+		c.accountFor(m, s.ID)
+	}
 	for _, s := range slices.Clone(c.saves.list) {
 		if i := slices.Index(s.others, m); i >= 0 && !s.marked[m] {
 			s.others, s.excused = slices.Delete(s.others, i, i+1), append(s.excused, m)
 			c.tryWriting(s)
 			c.tryCommitting(s)
 		}
+	}
+}
+
+// accountFor notes that a stray has nothing more in flight that the save needs.
+func (c *Core) accountFor(m *member, saveID uint64) {
+	if s := c.saves.cut; s != nil && s.ID == saveID {
+		s.strays = slices.DeleteFunc(s.strays, func(o *member) bool { return o == m })
+		c.tryWriting(s)
 	}
 }
 
@@ -382,7 +396,7 @@ func (c *Core) leaveSaves() {
 // takeSaveOutcome handles a record between two members of which one has left.
 func (c *Core) takeSaveOutcome(m *member, r *record.Record) {
 	switch {
-	case r.Kind == record.Marker || r.Kind == record.Durable || r.Kind == record.Abort:
+	case r.Kind == record.Marker || r.Kind == record.Durable || r.Kind == record.Abort || r.Kind == record.Pong:
 		c.take(m, r)
 	case m.phase != left && !r.Kind.Overtakes() && (m.numbering == nil || !r.Kind.HasSubject() || c.renumber(m, r)):
 		c.saves.log(m, r)
@@ -391,7 +405,7 @@ func (c *Core) takeSaveOutcome(m *member, r *record.Record) {
 
 func (c *Core) abortSavesOf(m *member) {
 	for _, s := range slices.Clone(c.saves.list) {
-		if slices.Contains(s.others, m) && !s.durable[m] || !m.Observer && m.phase == started && s != c.saves.cut {
+		if slices.Contains(s.others, m) && !s.durable[m] || slices.Contains(s.strays, m) || !m.Observer && m.phase == started && s != c.saves.cut {
 			c.abort(s, m.Name+" was lost")
 		}
 	}

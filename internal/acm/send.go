@@ -20,6 +20,9 @@ func (c *Core) about(kind record.Kind, when tag, o *store.Object, aux uint64) wi
 	if origin == c.self.Name {
 		origin = ""
 	}
+	if kind.Introduces() && !o.Registrant.Present {
+		aux |= record.Inherited
+	}
 	return record.AppendSubject(c.begin(kind, when), origin, o.Number, int(o.Class), aux)
 }
 

@@ -1,6 +1,7 @@
 package acm
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/alsp/alsp/internal/acm/store"
@@ -73,7 +74,7 @@ func (au *audit) checkStamp(a *actor, id model.ObjectID, name string, at simtime
 }
 
 func (au *audit) checkLossTime(a *actor, e *Event) {
-	if e.Time <= a.log.start.Time || a.config.Observer || !a.log.founder {
+	if e.Time <= a.log.start.Time || a.config.Observer || !a.log.founder || len(slices.DeleteFunc(slices.Clone(au.dead), func(d *actor) bool { return d.name != e.From })) > 1 {
 		return
 	}
 	if agreed, ok := au.lossTimes[e.From]; ok && agreed != e.Time {
@@ -98,8 +99,12 @@ func (au *audit) checkGhosts(a *actor) {
 			}
 		}
 	}
+	unsynchronised := func(id model.ObjectID) bool { // nobody waits for an observer's dispatches
+		return slices.ContainsFunc(a.w.actors(), func(o *actor) bool { return o.name == id.Origin && o.config.Observer })
+	}
+	maps.DeleteFunc(objects, func(id model.ObjectID, _ string) bool { return unsynchronised(id) })
 	for id, g := range a.ghosts {
-		if _, exists := objects[id]; !exists && !g.deleted {
+		if _, exists := objects[id]; !exists && !g.deleted && !unsynchronised(id) {
 			failf("%s has a ghost of %v, which is gone", a.name, id)
 		}
 	}

@@ -207,13 +207,13 @@ func (w *world) run(mishaps map[int]func()) {
 		if mishap := mishaps[w.tick]; mishap != nil {
 			mishap()
 		}
-		if moving = w.step(); w.tick > 2_000_000 {
-			failf("no end in sight")
+		if moving = w.step(); w.tick > 200_000 {
+			break
 		}
 	}
 	hung := ""
 	for _, a := range w.actors() {
-		if !a.node.gone {
+		if !a.node.gone && a.core.joining.sawAny { // an observer that missed everyone waits for a new member
 			hung += fmt.Sprintf("\n%+v, aiming at %v", a.core.Status(), a.core.wait.target)
 			for _, m := range a.core.members.list {
 				w.trace("%s (%d, bound %v) sees %s: %+v", a.name, a.node.id, a.core.bound(), m.Name, *m.clock)
@@ -221,7 +221,7 @@ func (w *world) run(mishaps map[int]func()) {
 		}
 	}
 	if hung != "" {
-		failf("deadlock:%s", hung)
+		failf("the run does not end:%s", hung)
 	}
 }
 

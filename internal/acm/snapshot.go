@@ -139,9 +139,11 @@ func (c *Core) serve(m *member, declared interest.Declarations, when tag) {
 }
 
 func (c *Core) resendLater(m *member, asOf tag, fresh func(*store.Object, int) bool) {
+	view := c.outlookFor(asOf)
 	for _, own := range c.own.Runs() {
 		c.eachOwn(own, func(r record.Record, o *store.Object, entries []byte) {
 			switch offset := len(r.Whole) - len(entries); {
+			case view.deleted[o]:
 			case r.Kind == record.Delete && (fresh(o, 0) || o.Shared()) && asOf.Before(own.Tag):
 				c.transmit(c.to(m), own.Tag, r.Whole)
 			case r.Kind == record.Update && asOf.Before(own.Tag):
@@ -213,7 +215,7 @@ func (c *Core) onRefresh(in *incoming) {
 	for _, o := range objects {
 		ci, want := &c.classes[o.Class], in.from.wants.Wants[o.Class]
 		if want != nil && ci.Is(in.class.Class) {
-			c.answer(in.from, when, o, min(in.Aux, 1), heir, func(slot int) bool {
+			c.answer(in.from, when, o, min(in.Aux, record.Asked), heir, func(slot int) bool {
 				return want.Has(slot) && (len(named) == 0 || slices.Contains(named, ci.slots[slot].Name))
 			})
 		}

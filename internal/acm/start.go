@@ -74,7 +74,7 @@ func (c *Core) onStart(m *member, r *wire.Reader) {
 	b := record.AppendTag(c.control(record.Welcome).Uint(attempt).Bool(m.late), m.startsAt)
 	var counted []*member
 	if m.late {
-		counted = c.filter(func(o *member) bool { return o != m && o.regulates() })
+		counted = c.filter(func(o *member) bool { return o != m && o.regulates() && !o.parting })
 	}
 	c.tell(c.to(m), c.syncs.appendPassed(c.appendExpected(record.AppendIDs(b, ids(counted)), m)))
 }

@@ -92,7 +92,7 @@ func (c *Core) Ping() map[string]uint64 {
 	if c.self.phase == left || c.restart != nil {
 		return heard
 	}
-	c.tell(c.toEveryone(), c.control(record.Ping))
+	c.tell(c.toEveryone(), c.control(record.Ping).Fixed(0))
 	for _, m := range c.members.list {
 		if m.connected && m.phase < left {
 			heard[m.String()] = m.heard
@@ -101,7 +101,10 @@ func (c *Core) Ping() map[string]uint64 {
 	return heard
 }
 
-func (c *Core) onPing(m *member, _ *wire.Reader) { c.tell(c.to(m), c.control(record.Pong)) }
+func (c *Core) onPing(m *member, r *wire.Reader) {
+	c.tell(c.to(m), c.control(record.Pong).Fixed(r.Fixed()))
+}
+func (c *Core) onPong(m *member, r *wire.Reader) { c.accountFor(m, r.Fixed()) }
 
 // Question is what a Probe asks of a member.
 type Question struct {

@@ -29,7 +29,7 @@ const (
 	Update          Kind = iota
 	Interaction          // the subject's class is a kind
 	Delete               // Aux: the reason
-	Snapshot             // current values, to fill gaps; Aux: 1 if they were asked for and must be shown
+	Snapshot             // current values, to fill gaps
 	Bequest              // values whose holder has left or is leaving
 	Refresh              // Aux: what is asked for
 	LockRequest          // Aux: the request's number
@@ -86,6 +86,17 @@ const (
 
 // HasSubject reports whether the body is a Subject and Entries.
 func (k Kind) HasSubject() bool { return k <= lastWithSubject }
+
+// Introduces reports whether the record can be the first that a member hears of an object.
+func (k Kind) Introduces() bool { return k == Update || k == Snapshot || k == Bequest || k == Took }
+
+// Bits of Aux in the records that introduce.
+const (
+	// Asked marks the answer to a refresh, which is shown even if it is no news.
+	Asked = 1 << iota
+	// Inherited says that the registrant has left, so that a member that rejoins under its name is not taken for it.
+	Inherited
+)
 
 // Overtakes reports whether the record is about the running of the confederation rather than its state.
 func (k Kind) Overtakes() bool { return k >= Hello }
