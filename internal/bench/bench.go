@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/alsp/alsp/internal/path/connect"
 	"github.com/alsp/alsp/internal/suggest"
 )
 
@@ -91,6 +92,7 @@ func Run(ctx context.Context, binary string, spec Spec) (Result, error) {
 			return Result{}, err
 		}
 	}
+	defer connect.Cleanup() // members that were stopped leave their mailbox
 	return measure(ctx, spec, ours{binary})
 }
 

@@ -92,8 +92,8 @@ func TestTableScalesThePeerWhereAnotherLeads(t *testing.T) {
 	ping := row{workload: "ping", members: 2, bytes: 64, tcp: 2.5, lead: 2}
 	ours := Result{Spec: Spec{Path: "tcp"}, Rate: 24_049}
 	for peer, want := range map[float64]string{
-		4000: "| ping-2-64 | tcp | 24,000 | 4,000 | 8,000 | 3.0× | 2.5× | yes |  |",
-		0:    "| ping-2-64 | tcp | 24,000 |  | 12,000* | 2.0× | 2.5× | no |  |",
+		4000: "| ping-2-64 | tcp | 24,000 | 4,000 | 8,000 | 3.0× | 2.5× | yes | 12,000 (2.0×) |  |",
+		0:    "| ping-2-64 | tcp | 24,000 |  | 12,000* | 2.0× | 2.5× | no | 12,000 (2.0×) |  |",
 	} {
 		if got := c.line(ping, ours, Result{Rate: peer}); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)

@@ -61,8 +61,9 @@ type Peer struct {
 // peerSetup is one way to run the peer; the best one counts.
 type peerSetup struct {
 	Peer
-	path  string // memory, tcp or pipe
-	polls bool
+	path string // memory, tcp or pipe
+	// tuning is "", "poll" before blocking, or Linux's "batch" scheduling, under which wake-ups do not pre-empt.
+	tuning string
 }
 
 func (p Peer) setups(oneProcess bool) []peerSetup {
@@ -75,17 +76,27 @@ func (p Peer) setups(oneProcess bool) []peerSetup {
 	}
 	var setups []peerSetup
 	for _, path := range paths {
-		setups = append(setups, peerSetup{p, path, false}, peerSetup{p, path, true})
+		setups = append(setups, peerSetup{p, path, ""}, peerSetup{p, path, "poll"})
+		if _, err := exec.LookPath("chrt"); err == nil {
+			setups = append(setups, peerSetup{p, path, "batch"})
+		}
 	}
 	return setups
 }
 
 func (p peerSetup) member(job Job) *exec.Cmd {
 	args := job.arguments()
-	if p.polls {
+	if p.tuning == "poll" {
 		args = append(args, "poll")
 	}
-	return exec.Command(p.Federate, args...)
+	return p.command(p.Federate, args...)
+}
+
+func (p peerSetup) command(program string, args ...string) *exec.Cmd {
+	if p.tuning == "batch" {
+		return exec.Command("chrt", append([]string{"--batch", "0", program}, args...)...)
+	}
+	return exec.Command(program, args...)
 }
 
 func (p peerSetup) serve(ctx context.Context, _ Spec, scratch string) (string, *process.Process, error) {
@@ -111,7 +122,7 @@ func (p peerSetup) serve(ctx context.Context, _ Spec, scratch string) (string, *
 
 // startServer waits until the server takes connections, since it does not say so.
 func (p peerSetup) startServer(ctx context.Context, flag, network, address string) (*process.Process, error) {
-	server, err := process.Start(exec.Command(p.Server, flag, address))
+	server, err := process.Start(p.command(p.Server, flag, address))
 	if err != nil {
 		return nil, err
 	}

@@ -74,17 +74,22 @@ func (c Comparison) Run(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintln(out, "| Workload | Path | alsp | Peer | Best peer | Ratio | Target | Met | Notes |")
-	fmt.Fprintln(out, "|---|---|--:|--:|--:|--:|--:|---|---|")
+	fmt.Fprintln(out, "| Workload | Path | alsp | Peer | Best peer | Ratio | Target | Met | Recorded peer | Notes |")
+	fmt.Fprintln(out, "|---|---|--:|--:|--:|--:|--:|---|--:|---|")
 	for _, r := range chosen {
 		if err := c.compare(ctx, out, r); err != nil {
 			return err
 		}
 	}
-	fmt.Fprintln(out, "\nRates are per second. Peer is the best of the peer's transports and tunings in this run. Best peer is that")
-	fmt.Fprintln(out, "figure times the lead that another peer had over OpenRTI; * marks one recorded on another day instead.")
-	return nil
+	_, err = fmt.Fprint(out, legend)
+	return err
 }
+
+const legend = `
+Rates are per second. Peer is the best of the peer's transports and tunings in this run. Best peer is that
+figure times the lead that another peer had over OpenRTI. Recorded peer is the best of OpenRTI, CERTI, Portico
+and HELICS as measured once on two cores; * marks where it stands in for a fresh figure.
+`
 
 func (c Comparison) choose() ([]row, error) {
 	var chosen []row
@@ -133,18 +138,26 @@ func (c Comparison) compare(ctx context.Context, out io.Writer, r row) error {
 	return nil
 }
 
-func (p Peer) best(ctx context.Context, spec Spec) (best Result, err error) {
+// best gives each of the peer's setups a short trial, and measures the winner in full.
+func (p Peer) best(ctx context.Context, spec Spec) (Result, error) {
+	spec.Interface = "1516e"
+	trial := spec
+	trial.Duration /= 4
+	if w := workloads[spec.Workload]; w.fixedCount {
+		trial.Count = w.count / 20
+	}
+	var winner peerSetup
+	var fastest float64
 	for _, setup := range p.setups(spec.Path == "memory") {
-		spec.Path, spec.Interface = setup.path, "1516e"
-		result, err := measure(ctx, spec, setup)
+		result, err := measure(ctx, trial, setup)
 		if err != nil {
-			return best, err
+			return result, err
 		}
-		if result.Rate > best.Rate {
-			best = result
+		if result.Rate > fastest {
+			winner, fastest = setup, result.Rate
 		}
 	}
-	return best, nil
+	return measure(ctx, spec, winner)
 }
 
 func (c Comparison) line(r row, ours, peer Result) string {
@@ -173,8 +186,8 @@ func (c Comparison) line(r row, ours, peer Result) string {
 	if ratio >= target {
 		met = "yes"
 	}
-	return fmt.Sprintf("| %s | %s | %s | %s | %s%s | %.1f× | %g× | %s | %s |",
-		r.name(), ours.Path, figure(ours.Rate), fresh, figure(best), mark, ratio, target, met, strings.Join(notes, "; "))
+	return fmt.Sprintf("| %s | %s | %s | %s | %s%s | %.1f× | %g× | %s | %s (%.1f×) | %s |",
+		r.name(), ours.Path, figure(ours.Rate), fresh, figure(best), mark, ratio, target, met, figure(standIn), ours.Rate/standIn, strings.Join(notes, "; "))
 }
 
 // figure prints three significant digits, with commas between thousands.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -16,7 +17,10 @@ import (
 	"github.com/alsp/alsp/model"
 )
 
-const maxFileBytes = 1 << 20
+const (
+	maxFileBytes = 1 << 20
+	defaultName  = "exercise"
+)
 
 // Load reads an exercise file, and checks it and the files that it names.
 func Load(file string) (*Exercise, error) {
@@ -47,9 +51,9 @@ func parse(file string, data []byte) (*Exercise, error) {
 	}
 	r := &reader{file: file, dir: dir}
 	root := r.document(data)
-	e := &Exercise{Name: "exercise", OnLoss: Halt, MaxRestarts: 3, Saves: filepath.Join(dir, "saves")}
+	e := &Exercise{Name: defaultName, OnLoss: Halt, MaxRestarts: 3, Saves: filepath.Join(dir, "saves")}
 	r.fields(root, map[string]func(*yaml.Node){
-		"name":         func(n *yaml.Node) { e.Name = r.name(n) },
+		"name":         func(n *yaml.Node) { e.Name = r.title(n) },
 		"model":        func(n *yaml.Node) { e.Models = each(n, r.existing) },
 		"members":      func(n *yaml.Node) { e.Members = r.members(n) },
 		"end":          func(n *yaml.Node) { e.End = r.time(n) },
@@ -157,7 +161,14 @@ func (r *reader) environment(node *yaml.Node) []string {
 	return settings
 }
 
-var yamlPlace = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+var yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+
+func (r *reader) failSyntax(err error) {
+	parts := yamlError.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(parts[1]) // the library leaves out line 1
+	cause := strings.Replace(parts[2], "cannot start any token", "cannot start any token, such as a tab used to indent, @ or `", 1)
+	r.fail(&yaml.Node{Line: max(line, 1)}, "%s", cause)
+}
 
 func (r *reader) document(data []byte) *yaml.Node {
 	var document, second yaml.Node
@@ -170,11 +181,7 @@ func (r *reader) document(data []byte) *yaml.Node {
 		r.fail(&second, "the file holds a second document")
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
-		place := r.file + ": "
-		if match := yamlPlace.FindStringSubmatch(err.Error()); match != nil && match[1] != "" {
-			place = r.file + ":" + match[1] + ": "
-		}
-		r.err = errors.New(place + yamlPlace.ReplaceAllString(err.Error(), ""))
+		r.failSyntax(err)
 	}
 	if len(document.Content) == 0 {
 		return &yaml.Node{Kind: yaml.MappingNode, Line: 1}

@@ -22,7 +22,7 @@ func writeFiles(t *testing.T, files map[string]string) (dir string) {
 	return dir
 }
 
-const everySetting = `name: drill
+const everySetting = `name: Übung (Nord)
 model: [model.yaml]
 end: 1.5h
 on_loss: restart
@@ -52,7 +52,7 @@ func TestEverySettingHoweverTheFileIsSaved(t *testing.T) {
 			t.Fatal(err)
 		}
 		want := &Exercise{
-			Name: "drill", Models: []string{filepath.Join(dir, "model.yaml")}, End: 90 * alsp.Minute,
+			Name: "Übung-Nord", Models: []string{filepath.Join(dir, "model.yaml")}, End: 90 * alsp.Minute,
 			OnLoss: Restart, MaxRestarts: 7, Saves: filepath.Join(dir, "kept"), SaveEvery: 90 * alsp.Second,
 			Members: []Member{
 				{Name: "short", Command: []string{"./sim", "--title", "two words"}, Dir: dir, Expected: true},
@@ -77,7 +77,7 @@ var mistakes = map[string]string{
 	"members:\n  a,b: x":                    `x.yaml:2: "a,b" cannot be a name`,
 	"members:\n  a: x > log":                `x.yaml:2: ">" needs a shell`,
 	"members:\n  a: x 'y":                   "x.yaml:2: the command has an unterminated",
-	"members:\n\ta: x":                      "x.yaml:2: found character that cannot start any token",
+	"members:\n\ta: x":                      "x.yaml:2: found character that cannot start any token, such as a tab",
 	"members:\n  a: {text: scrip.txt}":      `x.yaml:2: cannot find "scrip.txt" (did you mean "script.txt"?)`,
 	"members:\n  a: {text: script.txt}":     `x.yaml:2: "script.txt" joins as "b", but the member is called a`,
 	"members:\n  a: {run: x, expect: 2}":    `x.yaml:2: "2" is not true or false`,

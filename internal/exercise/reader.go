@@ -1,6 +1,7 @@
 package exercise
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
@@ -105,6 +107,12 @@ func (r *reader) name(node *yaml.Node) string {
 		r.fail(node, "%q cannot be a name: use up to 40 letters, digits, dots, dashes and underscores", node.Value)
 	}
 	return node.Value
+}
+
+// title makes any text fit to begin a confederation's name.
+func (r *reader) title(node *yaml.Node) string {
+	words := strings.FieldsFunc(r.text(node), func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsNumber(c) })
+	return cmp.Or(fmt.Sprintf("%.40s", strings.Join(words, "-")), defaultName)
 }
 
 func (r *reader) bool(node *yaml.Node) (value bool) {
