@@ -1,0 +1,169 @@
+package fedpro
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/alsp/alsp/internal/fedpro/pb"
+)
+
+// readAhead is how many bytes of calls may wait for a busy handler before TCP holds the federate back.
+const readAhead = 4 << 20
+
+// Session is the server's end of one federate's session. Any goroutine may use it.
+type Session struct {
+	endpoint
+	remote     net.Addr
+	evolved    bool
+	unanswered queue[sequence]
+}
+
+// Call is a request that needs exactly one answer, from any goroutine and at any time.
+type Call struct {
+	// Request is one of the requests in pb.Calls, such as *pb.ConnectRequest.
+	Request pb.Message
+	// Number is its index in pb.Calls.
+	Number int
+
+	session  *Session
+	sequence sequence
+}
+
+// Next returns the next call in order of arrival, and flushes the output if it has to wait.
+// Once the session has ended for good, and the calls that came before are used up, it returns the cause.
+func (s *Session) Next() (Call, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for {
+		if err := s.await(context.Background(), func() bool { return s.inbox.Len() > 0 }); err != nil {
+			return Call{}, err
+		}
+		s.arm()
+		f := s.inbox.pop()
+		if f.kind() == kindTerminate {
+			_ = s.send(kindTerminated, alternative{})
+			s.expel(ErrClosed)
+			continue
+		}
+		request, err := calls.decode(f.body())
+		call := Call{request.message, request.number, s, f.sequence()}
+		switch {
+		case err != nil:
+			s.expel(err)
+		case call.Request == nil:
+			call.fail(fmt.Errorf("there is no call number %d", call.Number))
+		default:
+			s.evolved = s.evolved || announcesEvolved(call.Request)
+			return call, nil
+		}
+	}
+}
+
+// Name returns the name of the service, such as updateAttributeValuesWithTime.
+func (c Call) Name() string { return pb.Calls[c.Number].Name }
+
+// Answer queues the response, which must be of the call's own response type, or nil for an empty one.
+// If err is not nil it is sent instead: an Exception by its name, anything else as RTIinternalError.
+func (c Call) Answer(response pb.Message, err error) {
+	s := c.session
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err == nil {
+		err = s.send(kindCallResponse, alternative{c.Number + 1, response}, uint32(c.sequence))
+	}
+	if err != nil {
+		c.fail(err)
+	}
+}
+
+func (c Call) fail(err error) {
+	_ = c.session.send(kindCallResponse, alternative{responseException, exceptionData(err, c.session.evolved)}, uint32(c.sequence))
+}
+
+// Push queues one of the callbacks in pb.Callbacks. It never blocks: a federate that is past Options.MaxUnanswered or
+// Options.MaxBacklog is expelled with ErrTooSlow.
+func (s *Session) Push(callback pb.Message) error {
+	body, err := callbacks.wrap(callback)
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if n := len(s.unanswered.items()); n >= s.options.MaxUnanswered {
+		s.expel(fmt.Errorf("%w: it has left %d callbacks unanswered", ErrTooSlow, n))
+	}
+	if err = s.send(kindCallback, body); err == nil {
+		s.unanswered.push(s.history.sent)
+	}
+	return err
+}
+
+// Unanswered returns the number of callbacks that the federate has yet to work through.
+func (s *Session) Unanswered() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.unanswered.items())
+}
+
+// AwaitAnswers waits until at most limit callbacks are unanswered. The federate's calls must be served meanwhile,
+// because it may make them from within a callback.
+func (s *Session) AwaitAnswers(ctx context.Context, limit int) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.await(ctx, func() bool { return len(s.unanswered.items()) <= limit })
+}
+
+// Evolved reports whether the federate's connect call announced the HLA Evolved API.
+// Answer gives such a federate the exception names that it knows.
+func (s *Session) Evolved() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.evolved
+}
+
+// RemoteAddr returns the address from which the session was opened.
+func (s *Session) RemoteAddr() net.Addr { return s.remote }
+
+// Expel ends the session with a cause that is not nil. The connection closes after what is queued,
+// and a resume is refused. Clients hang if they are told in any other way.
+func (s *Session) Expel(cause error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.expel(cause)
+}
+
+func (s *Session) expel(cause error) {
+	s.inbox = frames{}
+	s.end(cause)
+}
+
+func (s *Session) adopt(conn net.Conn, greeting []byte, received sequence) {
+	_ = conn.SetDeadline(time.Time{})
+	s.attach(newConnection(conn, nil), greeting, received)
+}
+
+func (s *Session) receive(f frame) error {
+	switch f.kind() {
+	case kindCall, kindTerminate:
+		s.inbox.Write(f)
+	case kindHeartbeat:
+		_ = s.send(kindHeartbeatResponse, alternative{}, uint32(f.sequence()))
+		s.flush()
+	case kindCallbackResponse:
+		// Callbacks run in order, and one that throws may get no answer, so an answer settles the earlier ones too.
+		answered := sequence(f.word(0))
+		for waiting := s.unanswered.items(); len(waiting) > 0 && !waiting[0].after(answered); waiting = waiting[1:] {
+			s.unanswered.remove(0)
+		}
+	default:
+		return unexpected(f)
+	}
+	return nil
+}
+
+func (s *Session) sated() bool   { return s.inbox.Len() >= readAhead }
+func (s *Session) quiet()        {}
+func (s *Session) disconnected() {}
+func (s *Session) ended()        {}
