@@ -108,6 +108,8 @@ func (c *Core) onPong(m *member, r *wire.Reader) { c.accountFor(m, r.Fixed()) }
 
 // Question is what a Probe asks of a member.
 type Question struct {
+	// Filters asks for the member's filters.
+	Filters bool `json:",omitempty"`
 	// About lists nodes that do not answer for themselves.
 	About []wire.NodeID `json:",omitempty"`
 	// Evict names a member to declare lost.
@@ -124,6 +126,7 @@ type Question struct {
 
 // Answer is a member's reply to any Question.
 type Answer struct {
+	Filters map[string]string `json:",omitempty"`
 	Status  MemberStatus
 	Missing []string                     `json:",omitempty"`
 	About   map[wire.NodeID]MemberStatus `json:",omitempty"`
@@ -166,6 +169,8 @@ func (c *Core) onAsk(m *member, r *wire.Reader) {
 
 func (c *Core) obey(q Question, a *Answer) (err error) {
 	switch {
+	case q.Filters:
+		a.Filters = c.filters()
 	case q.Evict != "":
 		err = c.Evict(q.Evict, "evicted by an operator")
 	case q.Save != "":

@@ -22,6 +22,7 @@ var (
 type search struct {
 	shape   syntax.Op
 	numbers []float64
+	area    region               // in place of the shape, if set
 	seen    map[*model.Type]site // a type may hold itself
 	err     error
 }
@@ -125,6 +126,9 @@ func (s *search) inVariant(t *model.Type) site {
 }
 
 func (s *search) region(a axis, slack float64) region {
+	if s.area != nil {
+		return s.area
+	}
 	if a.part.Type.Size < 8 {
 		slack = slackFloat32
 	}
