@@ -1,0 +1,52 @@
+package link
+
+import (
+	"context"
+	"io"
+	"net"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestSilentStrangerTimesOut(t *testing.T) {
+	near, far := net.Pipe()
+	defer near.Close()
+	go func() { _, _ = io.Copy(io.Discard, far) }()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+	defer cancel()
+	if err := Greet(ctx, near); err == nil || !strings.Contains(err.Error(), "no greeting in time") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestPlainTextIsAllowedOnLoopbackOrByConsent(t *testing.T) {
+	for _, c := range []struct {
+		security Security
+		address  string
+		allowed  bool
+	}{
+		{Security{}, "127.0.0.1:1", true},
+		{Security{}, "[::1]:1", true},
+		{Security{}, ":1", false},
+		{Security{}, "192.0.2.1:1", false},
+		{Security{Insecure: true}, "192.0.2.1:1", true},
+		{Security{Key: "site.key"}, "127.0.0.1:1", false},
+	} {
+		if err := c.security.allow("tcp", c.address, nil); (err == nil) != c.allowed {
+			t.Errorf("%+v: %v", c, err)
+		}
+	}
+}
+
+func FuzzGreeting(f *testing.F) {
+	const ours = magic + string(version) + "\n"
+	f.Add(ours)
+	f.Add("HTTP/1.1 400")
+	f.Fuzz(func(t *testing.T, said string) {
+		want := len(said) >= len(ours) && strings.HasPrefix(said, ours[:len(ours)-1])
+		if err := readGreeting(strings.NewReader(said)); (err == nil) != want {
+			t.Errorf("%q: %v", said, err)
+		}
+	})
+}
