@@ -10,6 +10,7 @@ package acm
 
 import (
 	"errors"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -49,9 +50,16 @@ type Config struct {
 	// HaltOnLoss makes the loss of a regulating member end our run.
 	HaltOnLoss bool
 
+	// Federate makes the core that of an HLA federate, which starts neither regulating nor constrained.
+	Federate bool
+
 	// Vault stores saves. Without one, we make every save fail.
 	Vault     Vault
 	SaveEvery simtime.Time
+
+	// Pace is the first limit on simulated seconds a second. Stopwatch is read only while there is one.
+	Pace      float64
+	Stopwatch func() time.Duration
 }
 
 // Core is one member's ACM. It is the wire.Receiver of its network.
@@ -72,6 +80,7 @@ type Core struct {
 	latest       tag // we have stamped nothing later
 	wait         wait
 	hint         wire.Hint
+	steering     steering
 
 	pool       queue.Pool[*member]
 	events     queue.Events[*member]
@@ -104,10 +113,15 @@ type Core struct {
 
 	out output
 
+	unconstrained bool
+	annotation    annotation
+	announcing    []byte
+
 	// Scratch space, reused so that a message costs no allocation.
-	buf, trimmed, renumbered wire.Buffer
-	entries                  []record.Entry
-	calls                    uint64
+	buf, trimmed, renumbered, annexed wire.Buffer
+	entries                           []record.Entry
+	calls                             uint64
+	laggards                          []*member
 
 	sent, received uint64
 }
@@ -123,9 +137,12 @@ func New(config Config, net wire.Sender) *Core {
 		wait:    wait{mode: Joining},
 		hint:    wire.Hint{Bound: wire.Never},
 	}
+	c.steering = newSteering(config.Pace)
 	c.self = &member{id: config.ID, phase: met, lookahead: config.Lookahead, keepOnLoss: config.KeepOnLoss}
 	c.self.Holder = store.Holder{Name: config.Name, Present: true, Observer: config.Observer, Key: xxhash.Sum64String(config.Name)}
 	c.self.optional = config.Observer && !c.expects(config.Name)
+	c.self.federate, c.self.dormant, c.unconstrained = config.Federate, config.Federate, config.Federate
+	c.announcing = []byte{}
 	c.events.Pool, c.dispatches.Pool, c.own.Pool = &c.pool, &c.pool, &c.pool
 	c.origin = c.objects.Origin(config.Name)
 	c.origin.Renew(&c.self.Holder)
@@ -159,4 +176,7 @@ func (c *Core) Resigned() bool { return c.self.phase == left }
 // Counts returns how many messages the simulation has sent, and how many deliveries it has had.
 func (c *Core) Counts() (sent, received uint64) { return c.sent, c.received }
 
-func (c *Core) regulating() bool { return !c.self.Observer }
+func (c *Core) regulating() bool { return !c.self.Observer && !c.self.dormant }
+
+// locking reports whether we take part in lock requests, and so may inherit.
+func (c *Core) locking() bool { return !c.self.Observer }

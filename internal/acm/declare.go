@@ -174,7 +174,7 @@ func (c *Core) redeclare(change func(interest.Declarations)) error {
 	table := interest.Compile(d, c.model, before, true)
 	c.coming = append(c.coming, table)
 	when := record.Dispatch
-	if c.regulating() {
+	if c.regulating() && !c.config.Federate {
 		when = c.floor()
 	}
 	if !table.SameTraffic(before) { // a filter that moves concerns nobody else

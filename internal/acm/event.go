@@ -29,11 +29,13 @@ const (
 	Lost
 	Committed
 	Aborted
+	Signal // for federates only, as is the next
+	Retracted
 )
 
 func (t EventType) String() string {
 	return [...]string{"", "create", "update", "delete", "interaction", "locked", "denied", "wanted",
-		"joined", "resigned", "lost", "committed", "aborted"}[t]
+		"joined", "resigned", "lost", "committed", "aborted", "signal", "retracted"}[t]
 }
 
 // Field is an attribute or parameter in a delivery.
@@ -83,6 +85,8 @@ var reasons = [...]string{"deleted", "filtered", "resigned", "lost"}
 // and whatever happens while the simulation is busy, leave notices.
 type output struct {
 	event   Event
+	extras  Extras
+	annex   []byte // for the next record of the run
 	ready   bool
 	fields  []Field
 	values  []byte // copies of stored values, which the simulation's own updates could change under it
@@ -91,6 +95,7 @@ type output struct {
 }
 
 func (o *output) popNotice() {
+	o.extras = Extras{Stamp: o.notices[0].Time}
 	o.event, o.notices[0], o.notices = *o.notices[0], nil, o.notices[1:]
 }
 

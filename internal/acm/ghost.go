@@ -55,7 +55,7 @@ func (c *Core) onValues(in *incoming) {
 	kind, want := in.record.Kind, c.subscribed.Wants[in.Class]
 	// Values may be kept without being shown: an owner can act on a subscription before it is in force here,
 	// and any regulating member may become the heir of a bequest.
-	coming, inherit := c.declared().Wants[in.Class], kind == record.Bequest && c.regulating()
+	coming, inherit := c.declared().Wants[in.Class], kind == record.Bequest && c.locking()
 	o := c.subject(in, want != nil || coming != nil || inherit)
 	if o == nil {
 		return
@@ -82,6 +82,7 @@ func (c *Core) onValues(in *incoming) {
 				continue // the next holder's value has overtaken it
 			}
 			o.Set(e.Slot, e.Generation, e.Value)
+			o.Slots[e.Slot].Early = in.epoch > c.subscribed.Epoch && accepts(coming, e.Slot, in)
 		} else if !fill(o, e) && in.Aux&record.Asked == 0 {
 			touched = touched || shown
 			continue
@@ -206,11 +207,11 @@ func knowsAny(o *store.Object, want *interest.Want) bool {
 // prune forgets those of the affected values that would go stale because their updates no longer come,
 // and the object if nothing is left.
 func (c *Core) prune(o *store.Object, affected func(slot int) bool) {
-	want, needed := c.subscribed.Wants[o.Class], o.Shown || o.Shared() && c.regulating()
+	want, needed := c.subscribed.Wants[o.Class], o.Shown || o.Shared() && c.locking()
 	for slot := range o.Slots {
-		if want.Has(slot) || o.Slots[slot].Lock != store.Gone || c.regulating() && !o.Tenure(slot).Holder.Present {
+		if want.Has(slot) || o.Slots[slot].Lock != store.Gone || c.locking() && !o.Tenure(slot).Holder.Present {
 			needed = true
-		} else if affected(slot) {
+		} else if affected(slot) && (!o.Slots[slot].Early || !c.declared().Wants[o.Class].Has(slot)) {
 			o.Forget(slot)
 		}
 	}
@@ -234,10 +235,8 @@ func (c *Core) onInteraction(in *incoming) {
 }
 
 func (c *Core) onDelete(in *incoming) {
-	if in.Aux >= uint64(len(reasons)) {
-		c.malformed(in.from)
-	} else if o := c.subject(in, false); o != nil {
-		c.remove(o, &in.from.Holder, in.record, reason(in.Aux))
+	if o := c.subject(in, false); o != nil {
+		c.remove(o, &in.from.Holder, in.record, reason(in.Aux%uint64(len(reasons))))
 	} else {
 		c.originOf(in.from, in.Origin).Bury(in.Number)
 	}
@@ -247,7 +246,7 @@ func (c *Core) onDelete(in *incoming) {
 func (c *Core) remove(o *store.Object, by *store.Holder, r *record.Record, why reason) {
 	if o.Holds() || o.Shared() && c.heir() == c.self {
 		// We may have shown our part to a new subscriber that the deleter never knew of.
-		c.announceDelete(o, c.answerAt(r), why)
+		c.announceDelete(o, c.answerAt(r), why, annotation{})
 	}
 	c.erase(o)
 	if o.Shown {

@@ -51,6 +51,7 @@ func (c *Core) conclude(q *lockRequest, from *member, settled []int, r *record.R
 			denied = append(denied, part.slot)
 		default:
 			c.takeOver(o, &part)
+			c.supersede(q, part.slot)
 			granted, taken = append(granted, part.slot), append(taken, part.slot)
 		}
 		return true
@@ -66,7 +67,7 @@ func (c *Core) conclude(q *lockRequest, from *member, settled []int, r *record.R
 		c.closeRequest(q)
 	}
 	if o == nil {
-		o = &store.Object{Origin: c.objects.Origin(q.object.Origin), Number: q.object.Number, Class: int32(q.class)}
+		o = &store.Object{Origin: c.originOf(c.self, []byte(q.object.Origin)), Number: q.object.Number, Class: int32(q.class)}
 	}
 	c.deliverSlots(Granted, when, &c.self.Holder, o, granted)
 	c.deliverSlots(Denied, when, &c.self.Holder, o, denied)
@@ -82,12 +83,32 @@ func (c *Core) takeOver(o *store.Object, part *lockPart) {
 	o.Assign(part.slot, store.Tenure{Holder: &c.self.Holder, Generation: generation})
 }
 
+// supersede keeps our other requests for an attribute from taking it again after we have given it away.
+func (c *Core) supersede(by *lockRequest, slot int) {
+	for _, q := range c.locks.byObject[by.object] {
+		if i := slices.IndexFunc(q.parts, func(p lockPart) bool { return p.slot == slot }); q != by && i >= 0 {
+			q.parts[i].opposed = true
+		}
+	}
+}
+
+// repeatDelete tells everyone of a delete that is under way and went only to the object's subscribers.
+func (c *Core) repeatDelete(o *store.Object) {
+	if o != nil && o.Doomed && c.regulating() {
+		at := simtime.Max(c.doomed[o], c.bound())
+		c.send(c.toStarted(), at, c.about(record.Delete, at, o, uint64(deleted)))
+	}
+}
+
 func (c *Core) announceTaken(o *store.Object, slots []int, answered tag) {
 	when, valuesAt := record.Dispatch, c.floor()
-	if answered.Time >= 0 {
+	if !c.regulating() {
+		valuesAt = record.Dispatch
+	} else if answered.Time >= 0 {
 		when, valuesAt = c.promise, c.promise
 	}
 	c.send(c.toStarted(), when, c.aboutSlots(record.Took, when, o, slots))
+	c.repeatDelete(o)
 	// A subscription can reach us before we hold the values, and the last holder after it has let them go.
 	route := c.classRoute(&c.classes[o.Class])
 	c.sendValues(route.all, record.Snapshot, valuesAt, o, 0, func(slot int) bool {
@@ -125,7 +146,7 @@ func (c *Core) onLocksSettled(m *member, _ *wire.Reader) { m.claiming = false }
 
 func (c *Core) onTook(in *incoming) {
 	// Every regulating member follows who holds the parts of a shared object, since it may inherit some.
-	o := c.subject(in, c.regulating() || c.subscribed.Wants[in.Class] != nil || c.declared().Wants[in.Class] != nil)
+	o := c.subject(in, c.locking() || c.subscribed.Wants[in.Class] != nil || c.declared().Wants[in.Class] != nil)
 	if o == nil {
 		return
 	}
@@ -152,7 +173,7 @@ func (c *Core) assign(o *store.Object, e *record.Entry, holder *store.Holder) {
 func (c *Core) Unlock(id model.ObjectID, at simtime.Time, attributes []string) error {
 	o, when, slots, err := c.lockTarget(id, at, attributes)
 	for i := 0; err == nil && i < len(slots); i++ {
-		if err = c.mustOwn(o, slots[i], simtime.Never); err == nil {
+		if err = c.mustOwn(o, slots[i], simtime.Never); err == nil && !c.config.Federate { // HLA divests at once
 			err = c.mustBeDoneWith(o, slots[i], when)
 		}
 	}

@@ -33,6 +33,7 @@ const (
 type handshake struct {
 	awaited    bool // we are not admitted until it accepts
 	unanswered bool // we have yet to accept it
+	refused    bool // it may have been admitted since its hello, so we still await its end or its refusal of us
 	restored   bool // it resumes from the same save as we do
 
 	late     bool   // it said start when we were running
@@ -46,6 +47,7 @@ type joining struct {
 	awaited   int
 	attempt   uint64
 	running   bool
+	from      tag // the latest start that any welcome has named
 	startedAt tag
 	sawAny    bool            // some regulating member has started
 	started   map[string]bool // the expected members that have
@@ -77,7 +79,7 @@ func (c *Core) Up(peer wire.Peer, id wire.NodeID) {
 		role = roleObserver
 	}
 	b := c.control(record.Hello).Int(protocol).Byte(role).Text(c.self.Name).Fixed(uint64(c.self.lookahead))
-	c.tell(c.to(m), b.Bool(c.self.keepOnLoss).Bool(c.self.phase >= admitted).Fixed(c.saves.restoredID).Bytes(c.modelBytes()))
+	c.tell(c.to(m), b.Bool(c.self.keepOnLoss).Bool(c.self.federate).Bool(c.self.phase >= admitted).Fixed(c.saves.restoredID).Bytes(c.modelBytes()))
 	if c.self.phase >= admitted {
 		c.tell(c.to(m), c.control(record.Admitted))
 	}
@@ -108,7 +110,7 @@ func (c *Core) onHello(m *member, r *wire.Reader) {
 		c.stopAwaiting(m)
 		return
 	}
-	m.Name, m.lookahead, m.keepOnLoss = r.Text(), record.ReadTime(r), r.Bool()
+	m.Name, m.lookahead, m.keepOnLoss, m.federate = r.Text(), record.ReadTime(r), r.Bool(), r.Bool()
 	m.Key, m.Observer, m.optional = xxhash.Sum64String(m.Name), role != roleRegulating, role == roleOptional && !c.expects(m.Name)
 	senior, restoredID := r.Bool(), r.Fixed()
 	if c.readModel(m, r); r.Err() != nil || c.self.phase == left {
@@ -168,6 +170,7 @@ func (c *Core) clash(m *member, senior bool, why error) {
 		return
 	}
 	c.tell(c.to(m), c.control(record.Refuse).Bool(errors.Is(why, refusal.Duplicate)).Text(why.Error()))
+	m.refused = true
 	c.leave(m)
 }
 
@@ -255,11 +258,15 @@ func (c *Core) merge(m *member) {
 		c.clash(m, true, fmt.Errorf("%w: the models of %s and %s differ: %w", ErrConflict, c.self.Name, m.Name, err))
 		return
 	}
+	c.grow(merged)
+	m.numbering, m.model = newNumbering(m.model, merged), nil
+}
+
+func (c *Core) grow(merged *model.Model) {
 	if merged != c.model {
 		c.adopt(merged)
 		c.tell(c.toEveryone(), c.control(record.Model).Bytes(c.modelBytes()))
 	}
-	m.numbering, m.model = newNumbering(m.model, merged), nil
 }
 
 func (c *Core) expects(name string) bool { return slices.Contains(c.config.Expect, name) }

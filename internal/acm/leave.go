@@ -40,6 +40,10 @@ func (c *Core) handOver(keep bool) {
 	}
 	c.outlook = nil
 	for _, o := range c.objects.All() {
+		if passed := o.Tenure(0).Generation; passed > 0 && o.Slots[0].Lock == store.Gone && !c.outlookFor(when).deleted[o] {
+			// Some may not have heard yet that it is no longer ours, and would delete it with us.
+			c.send(c.toStarted(), when, record.Entry{Generation: passed - 1}.Append(c.about(record.Bequest, when, o, 0)))
+		}
 		if keep || o.Slots[0].Lock != store.Locked {
 			c.sendValues(c.toStarted(), record.Bequest, when, o, 0, func(slot int) bool { return o.Slots[slot].Lock != store.Gone })
 		}
@@ -62,13 +66,15 @@ func (c *Core) leave(m *member) {
 	if m.phase >= left {
 		return
 	}
-	unwelcoming := c.wait.mode == Starting && m.phase == started && !m.Observer && m.welcomed == 0
+	unwelcoming := c.wait.mode == Starting && m.phase == started && !m.Observer && !m.dormant && m.welcomed == 0
 	c.setPhase(m, left)
 	m.unanswered, m.claiming = false, false
 	if m.clock != nil {
 		c.clock.Remove(m.clock)
 	}
-	c.stopAwaiting(m)
+	if !m.refused {
+		c.stopAwaiting(m)
+	}
 	if c.self.phase == left {
 		return
 	}
@@ -101,7 +107,7 @@ func (c *Core) onDeparture(m *member, r *record.Record, body *wire.Reader) {
 		if o.Owner() == &m.Holder && (why == resigned || !m.keepOnLoss) {
 			c.remove(o, &m.Holder, r, why)
 			c.postpone()
-		} else if c.regulating() && len(uninformed.peers) > 0 {
+		} else if c.locking() && len(uninformed.peers) > 0 {
 			c.sendValues(uninformed, record.Bequest, c.answerAt(r), o, 0, func(slot int) bool { return orphaned(o, slot) })
 		}
 	}

@@ -87,7 +87,7 @@ func (c *Core) lockTarget(id model.ObjectID, at simtime.Time, attributes []strin
 	switch {
 	case err != nil:
 		return nil, when, nil, err
-	case !c.regulating():
+	case !c.locking():
 		return nil, when, nil, refusal.New(refusal.State, "an observer neither takes locks nor gives them up")
 	case len(attributes) == 0:
 		return nil, when, nil, refusal.New(refusal.Syntax, "name at least one attribute")
@@ -149,6 +149,7 @@ func (c *Core) replyFor(m *member, q *lockRequest) {
 
 func (c *Core) onLockRequest(in *incoming) {
 	timed, when := in.record.Timed(), c.answerAt(in.record)
+	ordered := when.Time >= 0
 	if c.locks.clock = max(c.locks.clock, in.Aux); !timed && in.from != c.self {
 		in.from.claiming = true
 	}
@@ -167,7 +168,7 @@ func (c *Core) onLockRequest(in *incoming) {
 			v = refused
 		case lock.Owned():
 			v, wanted = refused, append(wanted, slot)
-		case lock == store.Unlocked && timed:
+		case lock == store.Unlocked && ordered:
 			v, leaving, o.Slots[slot].Lock = yielded, append(leaving, slot), store.Leaving
 		case c.contests(id, slot, in):
 			v = contested
@@ -186,15 +187,12 @@ func (c *Core) onLockRequest(in *incoming) {
 		b = reply.Append(b)
 	}
 	c.send(c.to(from), when, b)
-	if o != nil && o.Doomed { // its delete went only to those who knew it
-		at := simtime.Max(c.doomed[o], c.promise)
-		c.send(c.toStarted(), at, c.about(record.Delete, at, o, uint64(deleted)))
-	}
+	c.repeatDelete(o)
 	if len(leaving) > 0 {
 		c.remember(when, c.aboutSlots(record.Handover, when, o, leaving))
 	}
 	if len(wanted) > 0 && from != c.self {
-		c.tellWanted(from, o, wanted, timed)
+		c.tellWanted(from, o, wanted, ordered)
 	}
 }
 

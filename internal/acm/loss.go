@@ -52,6 +52,7 @@ func (c *Core) Down(peer wire.Peer, why string) {
 	}
 	if c.restart == nil {
 		c.lose(m, why)
+		c.stopAwaiting(m)
 	}
 	c.tidy(m)
 }
@@ -88,7 +89,7 @@ func (c *Core) lose(m *member, why string) {
 func (c *Core) openLoss(id wire.NodeID, why string) *loss {
 	l := &loss{id: id, why: why, named: map[*member]tag{}, settled: map[*member]bool{}}
 	m := c.members.byID[id]
-	if l.hold = c.horizon.After(0); m != nil && m.phase == started && !m.Observer {
+	if l.hold = c.horizon.After(0); m != nil && m.phase == started && !m.Observer && !m.dormant {
 		l.hold = simtime.Max(l.hold, m.clock.Promise())
 	}
 	if c.regulating() && c.joining.running {
@@ -160,7 +161,7 @@ func (c *Core) hearLoss(from *member, r *wire.Reader, settled bool) {
 	c.settleLosses()
 }
 
-func (l *loss) awaits(m *member) bool { return m.regulates() && !l.settled[m] }
+func (l *loss) awaits(m *member) bool { return m.live() && !m.Observer && !l.settled[m] }
 
 func (c *Core) settleLosses() {
 	disputed := slices.ContainsFunc(c.losses.open, func(l *loss) bool {
@@ -183,7 +184,7 @@ func (c *Core) decideLoss(l *loss) {
 	l.decided = true
 	if m := c.members.byID[l.id]; m != nil && m.Present && !m.departing {
 		when := l.at
-		if m.Observer {
+		if m.Observer || m.dormant {
 			when = record.Dispatch
 		}
 		if m.departing, m.departure = true, when; c.self.phase == started {

@@ -3,6 +3,7 @@ package acm
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/alsp/alsp/internal/acm/clock"
 	"github.com/alsp/alsp/internal/acm/interest"
@@ -34,6 +35,8 @@ type member struct {
 
 	lookahead  simtime.Time
 	optional   bool // an observer that nobody waits for
+	federate   bool
+	dormant    bool // a federate that does not regulate
 	keepOnLoss bool
 	model      *model.Model // in its numbering; nil if that is ours
 	numbering  *numbering   // nil if its records need no renumbering
@@ -42,13 +45,15 @@ type member struct {
 	clock  *clock.Peer
 	origin *store.Origin // of its own objects; nil until it is needed
 	wants  *interest.Table
-	epoch  uint32 // the version of our subscriptions that it goes by
-	heard  uint64 // counts what has come from it, to tell silence
+	epoch  uint32        // the version of our subscriptions that it goes by
+	heard  uint64        // counts what has come from it, to tell silence
+	cost   time.Duration // how long we have waited for it
 
-	departure tag  // when its departure takes effect
-	departing bool // that is queued
-	claiming  bool // it has an untimed lock request open
-	tookAt    tag  // its latest timed Took that has reached us
+	departure tag    // when its departure takes effect
+	departing bool   // that is queued
+	claiming  bool   // it has an untimed lock request open
+	tookAt    tag    // its latest timed Took that has reached us
+	annex     []byte // waits for its message, to be queued in one piece with it
 	syncs     map[string]uint64
 
 	marked  *save  // it has cut for a save that we have not
@@ -70,7 +75,7 @@ func (m *member) String() string {
 func (m *member) live() bool { return m.phase == started && m.connected }
 
 // regulates reports whether the member holds our time back.
-func (m *member) regulates() bool { return m.live() && !m.Observer }
+func (m *member) regulates() bool { return m.live() && !m.Observer && !m.dormant }
 
 // audience is a set of destinations. It does not change once it is made.
 type audience struct {
@@ -85,7 +90,7 @@ type audience struct {
 func (a *audience) add(m *member) *audience {
 	if m.connected {
 		a.peers = append(a.peers, m.peer)
-		if !m.Observer && m.phase == started {
+		if m.regulates() {
 			a.clocks = append(a.clocks, m.clock)
 		}
 	}
@@ -187,7 +192,7 @@ func (c *Core) setPhase(m *member, p phase) {
 // that are present. Everyone at the same place in the event order finds the same one.
 func (c *Core) heir() *member {
 	var heir *member
-	if c.regulating() {
+	if c.locking() {
 		heir = c.self
 	}
 	for _, m := range c.members.list {

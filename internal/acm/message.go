@@ -92,12 +92,13 @@ func (c *Core) Register(number uint64, class string, unlocked []string) (model.O
 
 // Update sends values of attributes that we own. With no values it only announces the object.
 func (c *Core) Update(id model.ObjectID, at simtime.Time, values []Value) error {
+	note := c.takeAnnotation()
 	o, when, err := c.address(id, at)
 	if err != nil {
 		return err
 	}
 	ci := &c.classes[o.Class]
-	route, b := c.classRoute(ci), c.about(record.Update, when, o, 0)
+	route, b := c.classRoute(ci), c.about(record.Update, when, o, note.aux)
 	offset, slot, wanted := len(b), 0, demand(0)
 	c.calls++
 	for i := range values {
@@ -118,7 +119,7 @@ func (c *Core) Update(id model.ObjectID, at simtime.Time, values []Value) error 
 		if err = c.mustOwn(o, 0, when); err != nil {
 			return err
 		}
-		b, wanted = record.Entry{Generation: o.Tenure(0).Generation, Value: []byte{}}.Append(b), route.demand[0]
+		b, wanted = record.Entry{Generation: o.Tenure(0).Generation, Value: c.announcing}.Append(b), route.demand[0]
 	}
 	if err = checkSize(b); err != nil {
 		return err
@@ -132,7 +133,7 @@ func (c *Core) Update(id model.ObjectID, at simtime.Time, values []Value) error 
 	}
 	c.outlook = nil
 	c.sent++
-	c.distribute(route, wanted, when, b, offset)
+	c.distribute(route, wanted, when, b, offset, note.annex)
 	return nil
 }
 
@@ -207,6 +208,7 @@ func keep(o *store.Object, entries []byte) {
 
 // Interact sends an interaction.
 func (c *Core) Interact(kind string, at simtime.Time, values []Value) error {
+	note := c.takeAnnotation()
 	when, err := c.stamp(at)
 	if err != nil {
 		return err
@@ -218,7 +220,7 @@ func (c *Core) Interact(kind string, at simtime.Time, values []Value) error {
 	if !ci.published {
 		return refusal.New(refusal.NotPublished, "interaction %s is not published: publish it first", ci.Name)
 	}
-	b, slot := record.AppendSubject(c.begin(record.Interaction, when), "", 0, ci.Index, 0), -1
+	b, slot := record.AppendSubject(c.begin(record.Interaction, when), "", 0, ci.Index, note.aux), -1
 	c.calls++
 	for i := range values {
 		if slot, err = c.slotOnce(ci, values[i].name, slot+1); err != nil {
@@ -232,12 +234,14 @@ func (c *Core) Interact(kind string, at simtime.Time, values []Value) error {
 		return err
 	}
 	c.sent++
-	c.send(c.kindAudience(ci), when, b)
+	c.buf = record.End(b)
+	c.transmitMessage(c.kindAudience(ci), when, b, note.annex)
 	return nil
 }
 
 // Delete ends an object whose identifying attribute we own.
 func (c *Core) Delete(id model.ObjectID, at simtime.Time) error {
+	note := c.takeAnnotation()
 	o, when, err := c.address(id, at)
 	if err == nil {
 		err = c.mustOwn(o, 0, when)
@@ -247,25 +251,26 @@ func (c *Core) Delete(id model.ObjectID, at simtime.Time) error {
 	}
 	c.outlook = nil
 	c.sent++
-	c.announceDelete(o, when, deleted)
+	c.announceDelete(o, when, deleted, note)
 	if when.Time < 0 {
 		c.erase(o)
 	} else {
 		o.Doomed, c.doomed[o] = true, when
-		c.remember(when, c.about(record.Delete, when, o, uint64(deleted)))
+		c.remember(when, c.about(record.Delete, when, o, note.aux))
 	}
 	return nil
 }
 
 // announceDelete tells the subscribers, and everyone if others may hold or be asking for parts of the object.
-func (c *Core) announceDelete(o *store.Object, when tag, why reason) {
+func (c *Core) announceDelete(o *store.Object, when tag, why reason, note annotation) {
 	to := c.classRoute(&c.classes[o.Class]).all
 	for slot := range o.Slots {
 		if lock := o.Slots[slot].Lock; o.Shared() || lock == store.Releasing || lock > store.Unlocked {
 			to = c.toStarted()
 		}
 	}
-	c.send(to, when, c.about(record.Delete, when, o, uint64(why)))
+	c.buf = record.End(c.about(record.Delete, when, o, uint64(why)|note.aux))
+	c.transmitMessage(to, when, c.buf, note.annex)
 }
 
 func (c *Core) erase(o *store.Object) {

@@ -64,7 +64,7 @@ func (c *Core) absorb(m *member, data []byte) {
 
 // plain reports whether a member's messages go straight into the queues.
 func (c *Core) plain(m *member) bool {
-	return m.phase == started && m.numbering == nil && m.marked == nil && c.saves.cut == nil && c.restart == nil
+	return m.phase == started && m.numbering == nil && len(m.annex) == 0 && m.marked == nil && c.saves.cut == nil && c.restart == nil
 }
 
 // queueAlike queues the messages at the front of data that share r's tag in one piece, and returns the rest.
@@ -79,7 +79,7 @@ func (c *Core) queueAlike(m *member, r *record.Record, data []byte) []byte {
 }
 
 func (c *Core) queue(from *member, when tag, records []byte) {
-	if when.Time < 0 {
+	if when.Time < 0 || c.unconstrained {
 		c.dispatches.Push(from, from.epoch, records)
 	} else {
 		c.events.Push(from, when, from.epoch, records)
@@ -92,6 +92,8 @@ func (c *Core) screen(m *member, r *record.Record) {
 	case c.restart != nil || m.stale || r.Kind == record.Restart:
 		c.screenRestart(m, r)
 	case m.phase == unmet && r.Kind != record.Hello, m.phase == probing && r.Kind != record.Ask:
+	case r.Kind == record.Refuse:
+		c.take(m, r)
 	case m.phase == left || c.self.phase == left && !heededAfterResigning(r.Kind):
 		c.takeSaveOutcome(m, r)
 	case r.Kind.Overtakes() || r.Kind == record.Report: // our bound allows for what is held
@@ -126,6 +128,18 @@ func (c *Core) take(m *member, r *record.Record) {
 			c.malformed(m)
 		}
 		return
+	case record.Annex:
+		if c.config.Federate {
+			m.annex = append(m.annex[:0], r.Whole...)
+		}
+		return
+	case record.Update, record.Interaction, record.Delete:
+		if len(m.annex) > 0 {
+			both := append(m.annex, r.Whole...)
+			c.queue(m, r.When, both)
+			m.annex = both[:0]
+			return
+		}
 	case record.Resign:
 		m.departing, m.departure = true, r.When
 	case record.Took:
@@ -137,7 +151,7 @@ func (c *Core) take(m *member, r *record.Record) {
 			c.handle(m, r, silently)
 		}
 	}
-	if isRequest(r.Kind) && (!r.Timed() || !c.regulating() && m != c.self) {
+	if isRequest(r.Kind) && (!r.Timed() || !c.inOrder() && m != c.self) {
 		c.handle(m, r, m.epoch) // others must not have to wait until our simulation does
 	} else {
 		c.queue(m, r.When, r.Whole)
@@ -157,14 +171,19 @@ func init() { // not in the declaration, since the handlers refer back to the ta
 		record.Start: (*Core).onStart, record.Welcome: (*Core).onWelcome, record.Epoch: (*Core).onEpoch,
 		record.Goodbye: (*Core).onGoodbye, record.Lost: (*Core).onLost, record.Settled: (*Core).onSettled,
 		record.LocksSettled: (*Core).onLocksSettled, record.Verify: (*Core).onVerify,
+		record.Retract: (*Core).onRetract, record.Switches: (*Core).onSwitches,
 		record.Ping: (*Core).onPing, record.Pong: (*Core).onPong, record.Ask: (*Core).onAsk,
 		record.SaveRequest: (*Core).onSaveRequest, record.Marker: (*Core).onMarker,
 		record.Durable: (*Core).onDurable, record.Abort: (*Core).onAbort,
+		record.Steer: (*Core).onSteer,
 	}
 }
 
 // handle carries out a record whose turn has come. It was sent under that epoch of our subscriptions.
 func (c *Core) handle(from *member, r *record.Record, epoch uint32) {
+	if r.Kind == record.Void {
+		return
+	}
 	if !r.Kind.HasSubject() {
 		c.handleOther(from, r)
 		return
@@ -209,6 +228,12 @@ func (c *Core) handleOther(from *member, r *record.Record) {
 		c.onSync(from, &body)
 	case record.ClaimsEnd:
 		c.onClaimsEnd(from, &body)
+	case record.Signal:
+		c.out.extras.Annex = r.Body
+		c.deliverBare(Signal, from)
+	case record.Retracted:
+		c.out.extras.Retraction = body.Uint()
+		c.deliverBare(Retracted, from)
 	case record.SaveDue:
 		c.onSaveDue()
 	default:

@@ -81,7 +81,7 @@ func (c *Core) vetRestore(m *member, restoredID uint64) (*member, error) {
 	delete(c.members.byID, saved.id)
 	c.members.list = slices.DeleteFunc(c.members.list, func(o *member) bool { return o == m })
 	saved.id, saved.peer, saved.connected, saved.clock, saved.handshake = m.id, m.peer, true, m.clock, m.handshake
-	saved.lookahead, saved.keepOnLoss, saved.model, saved.restored = m.lookahead, m.keepOnLoss, m.model, true
+	saved.lookahead, saved.keepOnLoss, saved.model, saved.restored, saved.federate = m.lookahead, m.keepOnLoss, m.model, true, m.federate
 	c.members.byID[m.id], c.members.byPeer[m.peer] = saved, saved
 	c.setPhase(saved, met)
 	return saved, nil
@@ -137,7 +137,7 @@ func (c *Core) Successor(next *Core) {
 		next.published, next.subscribed = c.published, interest.Compile(declared, next.model, nil, true)
 		next.applyPublications()
 	}
-	next.hint = c.hint
+	next.hint, next.steering = c.hint, c.steering.after(next.horizon.Time)
 	connected := c.filter(func(m *member) bool { return m.connected })
 	for _, m := range connected {
 		next.Up(m.peer, m.id)

@@ -63,7 +63,7 @@ func (c *Core) kindAudience(ci *classInfo) *audience {
 
 // distribute sends a finished record of values, whose entries begin at offset, to those who want any of them,
 // and without those that nobody wants.
-func (c *Core) distribute(r *route, wanted demand, when tag, b wire.Buffer, offset int) {
+func (c *Core) distribute(r *route, wanted demand, when tag, b wire.Buffer, offset int, annex []byte) {
 	if wanted&(bySome|byAll) == 0 {
 		return
 	}
@@ -74,7 +74,7 @@ func (c *Core) distribute(r *route, wanted demand, when tag, b wire.Buffer, offs
 	if wanted&byAll == 0 {
 		to = r.subset(b[offset:])
 	}
-	c.transmit(to, when, b)
+	c.transmitMessage(to, when, b, annex)
 }
 
 // trim returns a copy of a record of ours with only some of its entries.

@@ -73,18 +73,21 @@ func (c *Core) remember(when tag, b wire.Buffer) {
 // and has not got it, the others count on our bound, which may be as late as the wait's target allows.
 func (c *Core) floor() tag {
 	if c.wait.mode == NextEvent && !c.wait.woken {
-		return simtime.Max(c.promise, c.wait.target.After(c.self.lookahead))
+		return simtime.Max(c.promise, c.beyond(c.wait.target))
 	}
 	return c.promise
 }
 
 // answerAt returns the stamp for our answer to a record that we are handling.
 func (c *Core) answerAt(r *record.Record) tag {
-	if r.Timed() && c.regulating() {
+	if r.Timed() && c.inOrder() {
 		return c.promise
 	}
 	return record.Dispatch
 }
+
+// inOrder reports whether we handle timed requests at their place in the order, and answer with a stamp.
+func (c *Core) inOrder() bool { return c.regulating() && !c.unconstrained && c.wait.mode != Regulating }
 
 // ready refuses a call unless the simulation is running.
 func (c *Core) ready() error {
@@ -107,7 +110,7 @@ func (c *Core) stamp(at simtime.Time) (tag, error) {
 	if at == simtime.Untimed && c.now.Time != simtime.End {
 		return record.Dispatch, nil
 	}
-	if floor := c.floor(); at >= floor.Time && at != simtime.End && c.regulating() {
+	if floor := c.floor(); at >= floor.Time && at != simtime.End && c.regulating() && c.wait.mode != Regulating {
 		return simtime.Max(floor, tag{Time: at}), nil
 	}
 	return tag{}, c.badStamp(at)
@@ -118,6 +121,8 @@ func (c *Core) badStamp(at simtime.Time) error {
 	switch {
 	case c.now.Time == simtime.End:
 		return errEnded
+	case c.self.dormant:
+		return refusal.New(refusal.State, "%s does not regulate, so it sends only dispatches", c.self.Name)
 	case !c.regulating():
 		return refusal.New(refusal.State, "an observer sends only dispatches: leave the time out")
 	case at == simtime.End:

@@ -89,17 +89,18 @@ func (m mind) clone() mind {
 type actor struct {
 	mind
 	script
-	w       *world
-	node    *node
-	core    *Core
-	config  Config
-	name    string
-	blocked bool
-	waiting bool
-	resume  *mind
-	last    simtime.Time // of the latest delivery or grant
-	audit   *audit
-	log     *history
+	w          *world
+	node       *node
+	core       *Core
+	config     Config
+	name       string
+	blocked    bool
+	waiting    bool
+	resume     *mind
+	last       simtime.Time // of the latest delivery or grant
+	audit      *audit
+	log        *history
+	federation *federation // in place of the usual script
 }
 
 func (w *world) launch(config Config, seed uint64, s script, audit *audit, from *SaveInfo) *actor {
@@ -134,6 +135,11 @@ func (a *actor) roll(n int) int { return int(a.rng.Uint64() % uint64(n)) }
 
 // act takes one step of the wait under way, or acts and begins the next wait.
 func (a *actor) act() {
+	if !a.waiting && a.federation != nil {
+		a.federation.think(a)
+		a.waiting = true
+		return
+	}
 	if !a.waiting {
 		a.think()
 		if a.waiting = true; a.w.rng.IntN(2) == 0 {
@@ -143,7 +149,11 @@ func (a *actor) act() {
 	}
 	switch a.core.Step() {
 	case Delivered:
-		a.take(a.core.Event())
+		if a.federation != nil {
+			a.federation.take(a, a.core.Event())
+		} else {
+			a.take(a.core.Event())
+		}
 	case Blocked:
 		a.blocked = true
 		a.node.flush()

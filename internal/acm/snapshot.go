@@ -128,7 +128,7 @@ func (c *Core) serve(m *member, declared interest.Declarations, when tag) {
 		if m.wants.Wants[o.Class] != nil {
 			c.answer(m, at, o, 0, heir, func(slot int) bool { return fresh(o, slot) })
 		}
-		if before == nil && c.regulating() { // a joiner may become the heir
+		if before == nil && c.locking() { // a joiner may become the heir
 			c.sayTaken(m, o)
 			c.sendValues(c.to(m), record.Bequest, when, o, 0, func(slot int) bool {
 				return orphaned(o, slot) && (!m.Observer || fresh(o, slot))
@@ -198,7 +198,7 @@ func (c *Core) refresh(ci *classInfo, o *store.Object, when tag, attributes []st
 }
 
 func (c *Core) onRefresh(in *incoming) {
-	if in.from.wants == nil {
+	if in.from.wants == nil || in.from.federate && c.config.Federate && in.Aux != refreshGaps { // federates answer for themselves
 		return
 	}
 	var objects []*store.Object

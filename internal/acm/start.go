@@ -38,10 +38,10 @@ func (c *Core) askForWelcomes() {
 
 func (c *Core) sayStart(to *audience) {
 	attempt := c.joining.attempt
-	if c.joining.running {
+	if c.joining.running && c.wait.mode != Regulating {
 		attempt = 0 // no welcome is needed
 	}
-	c.tell(to, c.declared().Declarations.Append(c.control(record.Start).Uint(attempt)))
+	c.tell(to, c.declared().Declarations.Append(c.control(record.Start).Uint(attempt).Bool(c.self.dormant).Fixed(uint64(c.self.lookahead))))
 }
 
 func (c *Core) noteStarted(m *member) {
@@ -59,16 +59,17 @@ func (c *Core) noteExpected(name string) {
 }
 
 func (c *Core) onStart(m *member, r *wire.Reader) {
-	attempt, declared := r.Uint(), interest.Read(r)
+	attempt, dormant, lookahead, declared := r.Uint(), r.Bool(), record.ReadTime(r), interest.Read(r)
 	if r.Err() != nil || m.phase < admitted {
 		r.Fail()
 		return
 	}
-	if m.phase == admitted {
+	if woken := c.heed(m, dormant, lookahead); m.phase == admitted {
 		c.countIn(m, declared)
+	} else if woken {
+		m.late, m.startsAt = c.joining.running, c.earliestStart(m)
 	}
 	if attempt == 0 {
-		m.welcomed = c.joining.attempt
 		return
 	}
 	b := record.AppendTag(c.control(record.Welcome).Uint(attempt).Bool(m.late), m.startsAt)
@@ -85,25 +86,16 @@ func (c *Core) appendExpected(b wire.Buffer, joiner *member) wire.Buffer {
 	if joiner.late {
 		names = c.config.Expect
 	}
-	b = b.Int(len(names))
-	for _, name := range names {
-		b = b.Text(name)
-	}
-	return b
+	return record.AppendNames(b, names)
 }
 
 func (c *Core) countIn(m *member, declared interest.Declarations) {
 	c.setPhase(m, started)
 	c.noteStarted(m)
 	m.Present, m.late = true, c.joining.running && !m.restored
-	if !m.Observer {
-		c.clock.Add(m.clock, m.lookahead)
-	}
 	c.retellLosses(m)
-	if c.joining.running {
-		c.clock.Recap()
-		c.report()
-	}
+	c.passOn(c.to(m))
+	c.countTime(m)
 	if m.restored {
 		c.replay(m)
 		return
@@ -122,7 +114,7 @@ func (c *Core) countIn(m *member, declared interest.Declarations) {
 // earliestStart is as far as we have come. A joiner also starts after the saves that it has no part in,
 // and after the departure of the member that had its name.
 func (c *Core) earliestStart(m *member) tag {
-	if !c.regulating() {
+	if c.self.Observer || c.self.dormant && c.unconstrained || m.dormant {
 		return tag{}
 	}
 	start := c.horizon
@@ -141,13 +133,13 @@ func (c *Core) earliestStart(m *member) tag {
 
 func (c *Core) onWelcome(m *member, r *wire.Reader) {
 	attempt, late, start, counted := r.Uint(), r.Bool(), record.ReadTag(r), record.ReadIDs(r)
-	if c.joining.running || attempt != c.joining.attempt {
+	if c.joining.running && c.wait.mode != Regulating || attempt != c.joining.attempt {
 		return
 	}
-	for range r.Count() {
-		c.noteExpected(r.Text())
+	for _, name := range record.ReadNames(r) {
+		c.noteExpected(name)
 	}
-	if c.saves.restoredID == 0 {
+	if c.joining.from = simtime.Max(c.joining.from, start); c.saves.restoredID == 0 && !c.joining.running {
 		c.syncs.readPassed(r)
 		c.horizon = simtime.Max(c.horizon, start)
 	}
@@ -187,7 +179,7 @@ func (c *Core) stepStart() Step {
 	if c.saves.restoredID == 0 {
 		c.now, c.joining.startedAt = c.horizon, c.horizon
 	}
-	c.promise = simtime.Max(c.promise, c.horizon.After(c.self.lookahead))
+	c.promise = simtime.Max(c.promise, c.beyond(c.horizon))
 	when := record.Dispatch
 	if c.regulating() {
 		when = c.promise

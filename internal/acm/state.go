@@ -48,7 +48,7 @@ func (members cast) readSome(r *wire.Reader) (some []*member) {
 }
 
 func (c *Core) appendState(b wire.Buffer) wire.Buffer {
-	b = b.Bytes(c.modelBytes()).Fixed(uint64(c.self.lookahead))
+	b = b.Bytes(c.modelBytes()).Fixed(uint64(c.self.lookahead)).Bool(c.self.dormant).Bool(c.unconstrained)
 	for _, t := range []tag{c.now, c.horizon, c.promise, c.latest, c.joining.startedAt} {
 		b = record.AppendTag(b, t)
 	}
@@ -66,7 +66,7 @@ func (c *Core) readState(r *wire.Reader) error {
 	}
 	c.subscribed = interest.Compile(interest.Declarations{}, saved, nil, true)
 	c.adopt(saved)
-	c.self.lookahead = record.ReadTime(r)
+	c.self.lookahead, c.self.dormant, c.unconstrained = record.ReadTime(r), r.Bool(), r.Bool()
 	for _, t := range []*tag{&c.now, &c.horizon, &c.promise, &c.latest, &c.joining.startedAt} {
 		*t = record.ReadTag(r)
 	}

@@ -1,9 +1,11 @@
 package acm
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/alsp/alsp/internal/acm/record"
 	"github.com/alsp/alsp/internal/simtime"
@@ -16,7 +18,7 @@ type MemberStatus struct {
 	Time      simtime.Time `json:"time"`
 	Lookahead simtime.Time `json:"lookahead"`
 	Observer  bool         `json:"observer"`
-	// Mode is the wait that the member is in, or "busy", or "silent" if it does not answer.
+	// Mode is the wait that the member is in, or "busy", "paused" or "paced", or "silent" if it does not answer.
 	Mode string `json:"mode"`
 	// WaitingFor names the members that hold its wait.
 	WaitingFor []string `json:"waiting_for"`
@@ -25,14 +27,17 @@ type MemberStatus struct {
 	Sent        uint64 `json:"sent"`
 	Received    uint64 `json:"received"`
 	QueuedBytes int    `json:"queued_bytes"`
+	// Lag is how far the member is behind the pace, and Cost how long it has kept another waiting, in seconds.
+	Lag  float64 `json:"lag"`
+	Cost float64 `json:"cost"`
 }
 
 // Status returns how we stand.
 func (c *Core) Status() MemberStatus {
 	holders, missing := c.Holders()
 	s := MemberStatus{
-		Name: c.self.Name, Time: c.now.Time, Lookahead: c.self.lookahead, Observer: c.self.Observer, Mode: c.wait.mode.String(),
-		WaitingFor: []string{}, Sent: c.sent, Received: c.received, QueuedBytes: c.queued(),
+		Name: c.self.Name, Time: c.now.Time, Lookahead: c.self.lookahead, Observer: c.self.Observer, Mode: cmp.Or(c.Steered(), c.wait.mode.String()),
+		WaitingFor: []string{}, Sent: c.sent, Received: c.received, QueuedBytes: c.queued(), Lag: c.lag().Seconds(),
 	}
 	for _, h := range holders {
 		s.WaitingFor = append(s.WaitingFor, h.Name)
@@ -49,7 +54,7 @@ func (m *member) status() MemberStatus {
 
 // Holders returns the members that hold our wait, and the expected ones that have not said start.
 func (c *Core) Holders() (holders []MemberStatus, missing []string) {
-	if !c.wait.blocked {
+	if !c.wait.blocked || c.Steered() != "" {
 		return nil, nil
 	}
 	for _, m := range c.filter(c.holds) {
@@ -65,7 +70,7 @@ func (c *Core) holds(m *member) bool {
 	switch c.wait.mode {
 	case Joining:
 		return m.awaited
-	case Starting:
+	case Starting, Regulating:
 		return c.owesWelcome(m)
 	case Syncing:
 		return c.owesSync(m)
@@ -122,6 +127,8 @@ type Question struct {
 	Check string `json:",omitempty"`
 	// Restore is the label of a save to return to.
 	Restore string `json:",omitempty"`
+	// Order replaces the order in force, if it is the later one.
+	Order *Order `json:",omitempty"`
 }
 
 // Answer is a member's reply to any Question.
@@ -132,11 +139,18 @@ type Answer struct {
 	About   map[wire.NodeID]MemberStatus `json:",omitempty"`
 	// Earliest is the earliest time for which the member could ask for a save.
 	Earliest simtime.Time
-	// Saving says that the save whose Outcome was asked for is under way.
+	// Saving says that the save whose Outcome was asked for is under way, for the time SaveAt.
 	Saving bool `json:",omitempty"`
+	SaveAt simtime.Time
 	// Saved names the members of the save that was checked.
 	Saved []string `json:",omitempty"`
 	Error string   `json:",omitempty"`
+
+	Order Order
+	// Horizon is how far the member has handled events, Position how far the order has let time run on, and Goal what it waits for.
+	Horizon, Position, Goal simtime.Time
+	// Costs says how long the member has waited for each of the others.
+	Costs map[string]time.Duration
 }
 
 func (c *Core) onAsk(m *member, r *wire.Reader) {
@@ -146,12 +160,18 @@ func (c *Core) onAsk(m *member, r *wire.Reader) {
 		r.Fail()
 		return
 	}
-	a := Answer{About: map[wire.NodeID]MemberStatus{}}
+	a := Answer{About: map[wire.NodeID]MemberStatus{}, Costs: map[string]time.Duration{}}
 	if err := c.obey(q, &a); err != nil {
 		a.Error = err.Error()
 	}
 	a.Status, a.Missing, a.Earliest = c.Status(), c.missing(), c.bound().Time
-	a.Saving = slices.ContainsFunc(c.saves.list, func(s *save) bool { return s.Label == q.Outcome })
+	a.Order, a.Horizon, a.Position, a.Goal = c.steering.Order, c.horizon.Time, c.position(), c.goal().Time
+	for _, o := range c.members.list {
+		a.Costs[o.Name] += o.cost
+	}
+	if i := slices.IndexFunc(c.saves.list, func(s *save) bool { return s.Label == q.Outcome }); i >= 0 {
+		a.Saving, a.SaveAt = true, c.saves.list[i].At
+	}
 	if last := c.saves.last; !a.Saving && a.Error == "" && last != nil && last.Label == q.Outcome && last.why != "" {
 		a.Error = fmt.Sprintf("the save %q was aborted: %s", last.Label, last.why)
 	}
@@ -171,6 +191,8 @@ func (c *Core) obey(q Question, a *Answer) (err error) {
 	switch {
 	case q.Filters:
 		a.Filters = c.filters()
+	case q.Order != nil:
+		c.follow(steer{Order: *q.Order, Anchored: c.joining.running})
 	case q.Evict != "":
 		err = c.Evict(q.Evict, "evicted by an operator")
 	case q.Save != "":

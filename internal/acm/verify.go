@@ -51,7 +51,7 @@ func (c *Core) Faults() []Inconsistency { return c.verify.faults }
 
 func (c *Core) askForClaims(suspected []Inconsistency) {
 	c.calls++
-	holders := func(m *member) bool { return m.regulates() }
+	holders := func(m *member) bool { return m.live() && !m.Observer }
 	c.verify = &verification{c.calls, append(c.filter(holders), c.self), map[model.ObjectID][]claim{}, suspected, suspected != nil}
 	to := c.among(holders)
 	to.self = true

@@ -20,11 +20,12 @@ const (
 	Polling
 	Syncing
 	Verifying
+	Regulating
 	Resigning
 )
 
 func (m Mode) String() string {
-	return [...]string{"busy", "join", "start", "advance", "next", "poll", "sync", "verify", "resign"}[m]
+	return [...]string{"busy", "join", "start", "advance", "next", "poll", "sync", "verify", "regulate", "resign"}[m]
 }
 
 // Step is what a call of Core.Step came to.
@@ -51,6 +52,7 @@ const (
 type wait struct {
 	mode   Mode
 	target tag
+	reach  Reach
 	label  string
 	// woken says that an event at the horizon has been delivered, so that a wait for the next event ends there.
 	woken    bool
@@ -85,6 +87,8 @@ func (c *Core) free() error {
 	switch w := &c.wait; w.mode {
 	case Advancing, NextEvent:
 		return refusal.New(refusal.State, "the interrupted wait for %v has promised already: repeat %v %v, or resign", w.target.Time, w.mode, w.target.Time)
+	case Regulating:
+		return refusal.New(refusal.State, "%s has yet to become regulating", c.self.Name)
 	case Syncing:
 		return refusal.New(refusal.State, "the interrupted sync %q has been announced: repeat it, or resign", w.label)
 	}
@@ -106,9 +110,9 @@ func (c *Core) Advance(mode Mode, t simtime.Time) error {
 	if t < c.now.Time {
 		return refusal.New(refusal.TooEarly, "%v is before the current time %v", t, c.now.Time)
 	}
-	c.wait.target = simtime.Max(simtime.Max(tag{Time: t}, c.now.After(0)), c.horizon)
+	c.wait.target = simtime.Max(c.wait.cover(simtime.Max(tag{Time: t}, c.now.After(0))), c.horizon)
 	if mode == Advancing {
-		c.promise = simtime.Max(c.promise, c.wait.target.After(c.self.lookahead))
+		c.promise = simtime.Max(c.promise, c.beyond(c.wait.target))
 	}
 	c.beginWait(mode)
 	return nil
@@ -171,6 +175,8 @@ func (c *Core) stepMode() Step {
 		step = c.stepSync()
 	case Verifying:
 		step = c.stepVerify()
+	case Regulating:
+		step = c.stepRegulate()
 	case Resigning:
 		step = doneIf(len(c.saves.list) == 0)
 	case Polling, Busy:
@@ -181,7 +187,7 @@ func (c *Core) stepMode() Step {
 	}
 	switch {
 	case step == Done:
-		w.mode = Busy
+		w.mode, w.reach = Busy, OneRound
 	case step != Blocked:
 	case w.mode >= Advancing && w.mode != Resigning && (c.dispatches.Len() > 0 || w.safe.Before(c.safe())):
 		c.beginPass()
@@ -212,6 +218,9 @@ func (c *Core) stepRun() bool {
 	var r record.Record
 	for r.Parse(w.rest) {
 		w.rest = w.rest[len(r.Whole):]
+		if c.config.Federate && !c.noteExtras(&r) {
+			continue
+		}
 		c.handle(w.run.From, &r, w.run.Epoch)
 		if c.out.ready {
 			c.out.ready = false
@@ -228,6 +237,9 @@ func (c *Core) stepRun() bool {
 
 // safe returns the earliest tag at which an event may still come.
 func (c *Core) safe() tag {
+	if c.unconstrained {
+		return simtime.Never
+	}
 	if !c.joining.sawAny {
 		return tag{} // an observer that came first has no time to follow yet
 	}
@@ -245,10 +257,10 @@ func (c *Core) goal() tag {
 		return w.target
 	}
 	if w.woken {
-		return c.horizon
+		return simtime.Max(w.cover(c.horizon), c.horizon)
 	}
 	if head := c.events.Head(); head != nil && head.Tag.Before(w.target) {
-		return simtime.Max(head.Tag, c.horizon)
+		return simtime.Max(w.cover(simtime.Max(head.Tag, c.horizon)), c.horizon)
 	}
 	return w.target
 }
@@ -261,24 +273,32 @@ func (c *Core) stepTime() Step {
 		}
 	}
 	head, reach := c.events.Head(), goal
-	if head != nil && goal.Before(head.Tag) {
+	if head != nil && goal.Before(head.Tag) && (w.reach != Available || goal.Time < head.Tag.Time) {
 		head = nil
 	}
 	// A member that saves takes nothing before the whole step is safe, since a save would have to come first.
 	if head != nil && c.config.Vault == nil {
 		reach = simtime.Max(head.Tag, c.horizon)
 	}
-	if !w.woken || w.mode == Advancing {
-		if w.need = goal; !reach.Before(simtime.Min(w.safe, c.safe())) {
+	if !w.woken || w.mode == Advancing || w.reach == WholeInstant {
+		if w.need = goal; !w.reachable(reach, simtime.Min(w.safe, c.safe())) {
 			return Blocked
 		}
 	}
+	if head != nil {
+		reach = head.Tag
+	}
+	if reach.Time > c.steering.ceiling && c.held(reach.Time) {
+		return Blocked
+	}
 	if head == nil {
 		c.reach(goal, nil)
-		c.now = goal
+		c.now = c.horizon
 		return Done
 	}
-	c.reach(head.Tag, head)
+	if c.reach(head.Tag, head); w.reach == WholeInstant { // as our bound has said
+		c.promise = simtime.Max(c.promise, c.beyond(w.cover(c.horizon)))
+	}
 	c.open(c.events.Pop())
 	return again
 }
@@ -286,7 +306,7 @@ func (c *Core) stepTime() Step {
 // reach moves the horizon to t, and carries out our own records that come before next, or up to t without one.
 func (c *Core) reach(t tag, next *run) {
 	if c.horizon.Before(t) {
-		c.horizon, c.promise = t, simtime.Max(c.promise, t.After(c.self.lookahead))
+		c.horizon, c.promise = t, simtime.Max(c.promise, c.beyond(t))
 	}
 	for own := c.own.Head(); own != nil && !t.Before(own.Tag) && (next == nil || own.Before(next)); own = c.own.Head() {
 		c.carryOut(c.own.Pop())
@@ -296,7 +316,7 @@ func (c *Core) reach(t tag, next *run) {
 // bound returns the earliest tag at which we will send anything, unless an event wakes us.
 func (c *Core) bound() tag {
 	if w := &c.wait; w.mode == NextEvent && (w.run == nil || w.run.Tag.Time < 0) {
-		return simtime.Max(c.promise, simtime.Min(c.goal(), c.saves.earliestHeld()).After(c.self.lookahead))
+		return simtime.Max(c.promise, c.beyond(simtime.Min(c.goal(), c.saves.earliestHeld())))
 	}
 	return c.promise
 }
@@ -315,6 +335,9 @@ func (c *Core) Report() {
 	}
 	if w := &c.wait; w.blocked && w.stepping {
 		hint.Need, hint.NextEvent = wire.Key(w.need.Time), w.mode == NextEvent
+		if w.reach == Available {
+			hint.Need, hint.NextEvent = wire.Urgent, false // it can act sooner than a path would think
+		}
 	} else if w.stepping {
 		hint.Need, hint.NextEvent = c.hint.Need, c.hint.NextEvent
 	}
@@ -325,7 +348,7 @@ func (c *Core) Report() {
 }
 
 func (c *Core) report() {
-	if !c.regulating() || !c.joining.running || c.self.phase != started {
+	if !c.regulating() || c.wait.mode == Regulating || !c.joining.running || c.self.phase != started {
 		return
 	}
 	if bound := c.bound(); c.clock.Due(c.promise, bound) {

@@ -85,11 +85,38 @@ func (c *Clock) Meet(id wire.NodeID) *Peer {
 // Add counts a member in. Nothing is safe until its first report.
 func (c *Clock) Add(p *Peer, lookahead simtime.Time) {
 	p.lookahead, c.peers, c.safeKept = lookahead, append(c.peers, p), false
+	p.promise, p.reported, p.bound = tag{}, tag{}, tag{}
+}
+
+// Pass stops counting a member that stays but no longer regulates. Events sent to it meanwhile go unnoted,
+// so a Recap must follow if it is added again.
+func (c *Clock) Pass(p *Peer) {
+	c.peers, c.safeKept = slices.DeleteFunc(c.peers, func(q *Peer) bool { return q == p }), false
+	p.everSent = true
+}
+
+// SetLookahead changes a member's lookahead, or with nil our own.
+func (c *Clock) SetLookahead(p *Peer, lookahead simtime.Time) {
+	if p == nil {
+		c.self.lookahead, c.mustSay = lookahead, true
+		return
+	}
+	p.lookahead = lookahead
+	c.derive(p)
+}
+
+// Certain is Safe for a member that may itself send, from the tag ours on, and so wake the others.
+func (c *Clock) Certain(ours tag) tag {
+	certain, first := simtime.Never, simtime.Min(ours, c.Safe())
+	for _, p := range c.peers {
+		certain = simtime.Min(certain, simtime.Max(p.promise, simtime.Min(p.bound, first.After(p.lookahead))))
+	}
+	return certain
 }
 
 // Remove counts a member out. Its notes stand, since its events may still be in flight.
 func (c *Clock) Remove(p *Peer) {
-	c.peers, c.safeKept = slices.DeleteFunc(c.peers, func(q *Peer) bool { return q == p }), false
+	c.Pass(p)
 	delete(c.byID, p.ID)
 	for _, q := range c.peers {
 		maps.DeleteFunc(q.acked, func(id wire.NodeID, _ uint64) bool { return c.byID[id] == nil })
@@ -158,7 +185,9 @@ func (c *Clock) Recap() {
 		if p.everSent {
 			c.Sent(p, tag{})
 		}
-		if p.noteSeq > 0 {
+	}
+	for _, id := range slices.Sorted(maps.Keys(c.byID)) {
+		if p := c.byID[id]; p.noteSeq > 0 {
 			c.owe(p)
 		}
 	}

@@ -39,7 +39,8 @@ const (
 	Wanted               // local: the sender was denied these attributes
 	Unlock               // local: our timed release
 	Handover             // local: our grant has reached its place in the order
-	lastWithSubject = Handover
+	Void                 // a message that was taken back
+	lastWithSubject = Void
 )
 
 // Other records that take their place among events or dispatches.
@@ -51,6 +52,9 @@ const (
 	Sync
 	ClaimsEnd
 	SaveDue // local
+	Annex   // belongs to the sender's next message
+	Signal
+	Retracted // local
 )
 
 // Records that are handled on arrival, in the order of their sender's stream.
@@ -60,6 +64,8 @@ const (
 	Goodbye
 	LocksSettled
 	Verify
+	Retract
+	Switches
 )
 
 // Records that also pass a sender's other records while those wait for a save.
@@ -84,6 +90,12 @@ const (
 	Restart
 )
 
+// Records for operators' tools. They too pass what waits for a save.
+const (
+	Steer Kind = iota + 56
+	Journal
+)
+
 // HasSubject reports whether the body is a Subject and Entries.
 func (k Kind) HasSubject() bool { return k <= lastWithSubject }
 
@@ -96,6 +108,8 @@ const (
 	Asked = 1 << iota
 	// Inherited says that the registrant has left, so that a member that rejoins under its name is not taken for it.
 	Inherited
+	// RetractionShift places the retraction number of a message above these, and above the reason of a delete.
+	RetractionShift = iota
 )
 
 // Overtakes reports whether the record is about the running of the confederation rather than its state.
@@ -117,6 +131,9 @@ type Record struct {
 
 // Timed reports whether the record is an event.
 func (r *Record) Timed() bool { return r.When.Time >= 0 }
+
+// Void turns a message into one that does nothing, in place.
+func (r *Record) Void() { r.Whole[0] = r.Whole[0]&^(timedBit-1) | byte(Void) }
 
 // Begin starts a record in b, in place of what b held. End completes it.
 func Begin(b wire.Buffer, kind Kind, when When) wire.Buffer {

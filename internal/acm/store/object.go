@@ -36,6 +36,8 @@ type Slot struct {
 	Generation uint32
 	Known      bool
 	Lock       Lock
+	// Early says that the value came by dispatch, under a subscription that is not in force yet.
+	Early bool
 }
 
 // Object is an object of ours, a ghost, or what we keep of one that the simulation has not been shown.
