@@ -61,6 +61,10 @@ type Config struct {
 	// SaveEvery asks for a save whenever this much simulation time has passed. ALSP_SAVE_EVERY, in seconds.
 	SaveEvery Time
 
+	// Pace limits the confederation to so many simulated seconds a second, until [Inspector.Pace] says otherwise.
+	// By default it runs as fast as it can. ALSP_PACE.
+	Pace float64
+
 	// Logger hears whom a long wait is waiting for. It is slog.Default() by default.
 	Logger *slog.Logger
 }
@@ -125,6 +129,7 @@ func (c *Config) complete() error {
 	return errors.Join(
 		fromEnv(&c.Insecure, "ALSP_INSECURE", strconv.ParseBool),
 		fromEnv(&c.LossTimeout, "ALSP_LOSS_TIMEOUT", time.ParseDuration),
+		fromEnv(&c.Pace, "ALSP_PACE", func(text string) (float64, error) { return strconv.ParseFloat(text, 64) }),
 		fromEnv(&c.SaveEvery, "ALSP_SAVE_EVERY", ParseTime),
 		fromEnv(&c.Model, "ALSP_MODEL", func(list string) (*model.Model, error) { return model.Load(filepath.SplitList(list)...) }),
 	)
@@ -145,7 +150,7 @@ func (c *Config) check() error {
 	case c.Restore != "" && c.State == nil && !c.Observer:
 		return refusal.New(refusal.State, "%s is to restore %q, but does not take part in saves", c.Name, c.Restore)
 	}
-	return nil
+	return checkPace(c.Pace)
 }
 
 func (c *Config) open(ctx context.Context) (*stream.Node, error) {

@@ -47,7 +47,7 @@ func (s *Simulation) drive(ctx context.Context, h Handler) error {
 			}
 		case acm.Blocked:
 			if s.flush(); !s.pump() {
-				nap.take(time.Hour)
+				nap.take(s.core.Patience())
 			}
 		case acm.Done:
 			if nap.taken > 0 {

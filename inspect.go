@@ -25,19 +25,6 @@ type Inspector struct {
 	probe *acm.Probe
 }
 
-// Status is how a confederation stands.
-type Status struct {
-	// Members are sorted by name.
-	Members []MemberStatus `json:"members"`
-	// Missing names the expected members that have not called Start.
-	Missing []string `json:"missing"`
-}
-
-// MemberStatus is how one member stands: its Name, Time and Lookahead, whether it is an Observer, the Mode that it
-// waits in, the members that it is WaitingFor, how many messages it has Sent and Received, and its QueuedBytes.
-// A Silent member did not answer, and is described by the others.
-type MemberStatus = acm.MemberStatus
-
 // Inspect connects to a confederation. Of the Config it uses only what says where that is.
 func Inspect(ctx context.Context, config Config) (*Inspector, error) {
 	if err := config.complete(); err != nil {
@@ -102,6 +89,9 @@ func (in *Inspector) ask(ctx context.Context, q acm.Question, chosen []acm.Respo
 	if in.node == nil {
 		return nil, nil, ErrClosed
 	}
+	if q.Order != nil {
+		q.Order.By = in.node.ID()
+	}
 	in.probe.Ask(q, func(r *acm.Respondent) bool {
 		return chosen == nil || slices.ContainsFunc(chosen, func(c acm.Respondent) bool { return c.ID == r.ID })
 	})
@@ -123,36 +113,6 @@ func (in *Inspector) ask(ctx context.Context, q acm.Question, chosen []acm.Respo
 	})
 	slices.SortFunc(answered, func(a, b acm.Respondent) int { return cmp.Compare(a.Answer.Status.Name, b.Answer.Status.Name) })
 	return answered, silent, err
-}
-
-// Status asks every member how it stands. It answers even when some are stopped.
-func (in *Inspector) Status(ctx context.Context) (Status, error) {
-	status := Status{Members: []MemberStatus{}, Missing: []string{}}
-	answered, silent, err := in.ask(ctx, acm.Question{}, nil)
-	if err == nil && len(silent) > 0 && len(answered) > 0 {
-		var q acm.Question
-		for _, r := range silent {
-			q.About = append(q.About, r.ID)
-		}
-		answered, _, err = in.ask(ctx, q, answered)
-	}
-	for _, r := range answered {
-		status.Members, status.Missing = append(status.Members, r.Answer.Status), append(status.Missing, r.Answer.Missing...)
-	}
-	for _, r := range silent {
-		m, known := MemberStatus{Name: fmt.Sprintf("node %016x", r.ID), WaitingFor: []string{}}, false
-		for _, witness := range answered {
-			if seen, ok := witness.Answer.About[r.ID]; ok && (!known || seen.Time > m.Time) {
-				m, known = seen, true
-			}
-		}
-		m.Silent, m.Mode = true, "silent"
-		status.Members = append(status.Members, m)
-	}
-	slices.SortFunc(status.Members, func(a, b MemberStatus) int { return cmp.Compare(a.Name, b.Name) })
-	slices.Sort(status.Missing)
-	status.Missing = slices.Compact(status.Missing)
-	return status, err
 }
 
 var errNobody = refusal.New(refusal.State, "no member of the confederation answers")
@@ -181,11 +141,13 @@ func regulators(answered []acm.Respondent) []acm.Respondent {
 }
 
 // Save asks for a save at the earliest time that it can have, and waits until it is committed.
+// A pause before that time moves on to it.
 func (in *Inspector) Save(ctx context.Context, label string) error {
 	if err := acm.CheckLabel(label); err != nil {
 		return err
 	}
 	answered, _, err := in.ask(ctx, acm.Question{}, nil)
+	members := slices.Clone(answered)
 	if answered = regulators(answered); err != nil || len(answered) == 0 {
 		return cmp.Or(err, errNobody)
 	}
@@ -202,6 +164,10 @@ func (in *Inspector) Save(ctx context.Context, label string) error {
 			return errors.New(answered[0].Answer.Error)
 		case !answered[0].Answer.Saving:
 			return nil
+		case q.Save != "":
+			if err := in.makeRoomForSave(ctx, members, answered); err != nil {
+				return err
+			}
 		}
 		time.Sleep(2 * time.Millisecond)
 	}

@@ -62,9 +62,11 @@ func (n *naps) take(limit time.Duration) {
 	}
 	s.asleep, s.prodded = true, false
 	s.mu.Unlock()
+	began := time.Since(s.born)
 	s.node.Wait(limit)
 	s.mu.Lock()
 	s.asleep = false
+	s.core.Charge(time.Since(s.born) - began)
 }
 
 // tend looks after a wait that lasts, and reports whether it let go of the mutex.
@@ -78,7 +80,7 @@ func (n *naps) tend() bool {
 		})
 	}
 	lasted := n.lasted()
-	if n.what == "" || lasted < n.complaint {
+	if n.what == "" || lasted < n.complaint || s.core.Steered() == "paced" {
 		return false
 	}
 	n.complaint = lasted + min(lasted, lastComplaint)
@@ -107,7 +109,7 @@ func (s *Simulation) explain(what string) []any {
 	if health := s.node.Health(); health != "" {
 		attributes = append(attributes, "network", health)
 	}
-	if len(attributes) == 4 && s.config.Observer {
+	if len(attributes) == 4 && s.config.Observer && what != "paused" {
 		attributes = append(attributes, "waiting_for", "a regulating member to start")
 	}
 	return attributes

@@ -3,6 +3,7 @@ package alsp
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/alsp/alsp/internal/acm"
 	"github.com/alsp/alsp/internal/saves"
@@ -19,6 +20,7 @@ func (s *Simulation) newCore(label string) (*acm.Core, error) {
 	config := acm.Config{
 		ID: s.node.ID(), Name: c.Name, Lookahead: c.Lookahead, Observer: c.Observer, Expect: c.Expect, Model: c.Model,
 		KeepOnLoss: c.OnLoss == KeepObjects, HaltOnLoss: c.OnLoss == Halt, SaveEvery: c.SaveEvery,
+		Pace: c.Pace, Stopwatch: func() time.Duration { return time.Since(s.born) },
 	}
 	if c.State != nil && !c.Observer {
 		config.Vault = &vault{s: s}

@@ -19,6 +19,8 @@ type Probe struct {
 // Respondent is a node that a Probe can see.
 type Respondent struct {
 	ID wire.NodeID
+	// Name is empty until it has said hello.
+	Name string
 	// Answer is its answer to the latest question, or nil.
 	Answer *Answer
 	// Asked says that the latest question went to it.
@@ -60,7 +62,9 @@ func (p *Probe) Data(from wire.Peer, data []byte) {
 	record.Each(data, func(r *record.Record) {
 		switch body := wire.NewReader(r.Body); r.Kind {
 		case record.Hello:
-			node.Bystander = body.Int() != protocol || body.Byte() == roleProbe
+			if node.Bystander = body.Int() != protocol || body.Byte() == roleProbe; !node.Bystander {
+				node.Name = body.Text()
+			}
 		case record.Goodbye:
 			node.Bystander = true
 		case record.Restart: // its new core has never heard of us

@@ -188,7 +188,7 @@ func (c *Core) handle(from *member, r *record.Record, epoch uint32) {
 		c.handleOther(from, r)
 		return
 	}
-	in := incoming{from: from, record: r, epoch: epoch}
+	in := incoming{from: from, record: *r, epoch: epoch}
 	if !c.parse(&in) {
 		c.malformed(from)
 		return
@@ -248,7 +248,7 @@ func (c *Core) handleOther(from *member, r *record.Record) {
 type incoming struct {
 	record.Subject
 	from    *member
-	record  *record.Record
+	record  record.Record
 	epoch   uint32
 	class   *classInfo
 	entries []record.Entry // in the core's scratch space
