@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/alsp/alsp/internal/fedpro/pb"
-	"github.com/alsp/alsp/internal/path/spin"
 )
 
 // A client waits before it sends while this many calls, or bytes, are on their way.
@@ -20,7 +19,6 @@ const (
 type Client struct {
 	endpoint
 	address     Address
-	spinner     *spin.Spinner
 	pending     queue[pendingCall]
 	late        error // the first failure of a Send that nobody has been told of
 	terminating bool
@@ -211,4 +209,3 @@ func (c *Client) quiet() {
 
 func (c *Client) sated() bool   { return false }
 func (c *Client) disconnected() { go c.resume() }
-func (c *Client) ended()        { c.spinner.Close() }

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"net"
 	"time"
-
-	"github.com/alsp/alsp/internal/path/spin"
 )
 
 const (
@@ -35,16 +33,8 @@ func Dial(ctx context.Context, address Address, options Options) (*Client, error
 	c.start(c, options, answer.session())
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.adopt(conn, none)
+	c.attach(conn, nil, none)
 	return c, nil
-}
-
-func (c *Client) adopt(conn net.Conn, received sequence) {
-	if c.spinner != nil {
-		c.spinner.Close() // the reader of the old connection may still be in it
-	}
-	c.spinner = spin.New(false)
-	c.attach(newConnection(conn, c.spinner), nil, received)
 }
 
 func handshake(ctx context.Context, address Address, options Options, greeting []byte, want kind) (net.Conn, frame, error) {
@@ -111,7 +101,7 @@ func (c *Client) resumed(conn net.Conn, status uint32, received sequence) {
 		go conn.Close()
 		return
 	}
-	c.adopt(conn, received)
+	c.attach(conn, nil, received)
 	if c.terminating { // control messages are not replayed
 		_ = c.send(kindTerminate, alternative{})
 		c.flush()

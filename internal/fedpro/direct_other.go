@@ -10,7 +10,7 @@ import (
 
 // direct exists only on Unix. Elsewhere a socket is treated like any other connection.
 type direct struct {
-	read     func(room []byte, urgent bool) (int, error)
+	read     func(room []byte, poll bool) (int, error)
 	tryWrite func(data []byte) int
 }
 

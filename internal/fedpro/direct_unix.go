@@ -3,6 +3,7 @@
 package fedpro
 
 import (
+	"errors"
 	"io"
 	"net"
 	"os"
@@ -46,7 +47,7 @@ func newDirect(conn net.Conn, spinner *spin.Spinner) *direct {
 			d.spinNow = false
 			d.spinner.Wait(0, d.tryRead, func(time.Duration, bool) bool { return false }) // Go's poller does the sleeping
 		}
-		return d.readErr != syscall.EAGAIN
+		return !errors.Is(d.readErr, syscall.EAGAIN)
 	}
 	d.onWritable = func(fd uintptr) bool {
 		d.written, _ = syscall.Write(int(fd), d.data)
@@ -57,14 +58,14 @@ func newDirect(conn net.Conn, spinner *spin.Spinner) *direct {
 
 func (d *direct) tryRead() bool {
 	for {
-		if d.got, d.readErr = syscall.Read(d.fd, d.room); d.readErr != syscall.EINTR {
-			return d.readErr != syscall.EAGAIN
+		if d.got, d.readErr = syscall.Read(d.fd, d.room); !errors.Is(d.readErr, syscall.EINTR) {
+			return !errors.Is(d.readErr, syscall.EAGAIN)
 		}
 	}
 }
 
-func (d *direct) read(room []byte, urgent bool) (int, error) {
-	d.room, d.spinNow = room, urgent && d.spinner != nil
+func (d *direct) read(room []byte, poll bool) (int, error) {
+	d.room, d.spinNow = room, poll
 	switch err := d.raw.Read(d.onReadable); {
 	case err != nil:
 		return 0, err

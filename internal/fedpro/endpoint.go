@@ -18,7 +18,6 @@ type role interface {
 	// quiet is told that nothing was sent, or nothing received, for half the heartbeat interval.
 	quiet()
 	disconnected()
-	ended()
 }
 
 // endpoint is one end of a session, which outlives its connections.
@@ -55,13 +54,16 @@ func (e *endpoint) start(role role, options Options, id uint64) {
 	defer e.mu.Unlock()
 	e.role, e.options, e.id, e.done = role, options, id, make(chan struct{})
 	e.changed.L = &e.mu
+	living.Add(1)
 	e.history.forgotten, e.received = none, none
 	e.standby, e.ticking = time.AfterFunc(standbyDelay, e.tick), true
 	e.watchdog = time.AfterFunc(e.watchInterval(), e.watch)
 }
 
 // attach moves the session to a connection, and sends the greeting and whatever followed the message received.
-func (e *endpoint) attach(c *connection, greeting []byte, received sequence) {
+func (e *endpoint) attach(conn net.Conn, greeting []byte, received sequence) {
+	_ = conn.SetDeadline(time.Time{})
+	c := newConnection(conn)
 	if e.conn != nil {
 		e.conn.abort()
 	}
@@ -115,7 +117,7 @@ func (e *endpoint) end(cause error) {
 		}
 	}
 	e.history.held = frames{}
-	e.role.ended()
+	living.Add(-1)
 	close(e.done)
 	e.changed.Broadcast()
 }
@@ -165,7 +167,8 @@ func (e *endpoint) Buffered() bool {
 // connection is the state that dies with one network connection.
 type connection struct {
 	net.Conn
-	direct *direct // nil unless this is a plain socket
+	direct  *direct // nil unless this is a plain socket
+	release func()
 
 	reading bool
 	in      []byte // the reader's alone
@@ -173,10 +176,17 @@ type connection struct {
 	out      []byte
 	draining bool
 	closing  bool
+	linger   time.Duration // between the last write and closing
 }
 
-func newConnection(conn net.Conn, spinner *spin.Spinner) *connection {
-	return &connection{Conn: conn, direct: newDirect(conn, spinner)}
+func newConnection(conn net.Conn) *connection {
+	spinner := spin.New(false)
+	return &connection{Conn: conn, direct: newDirect(conn, spinner), release: sync.OnceFunc(spinner.Close)}
+}
+
+func (c *connection) Close() error {
+	c.release()
+	return c.Conn.Close()
 }
 
 // abort does not wait, as closing TLS or a WebSocket may.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
+	"sync/atomic"
 	"time"
 )
 
@@ -15,6 +17,12 @@ const (
 )
 
 var longAgo = time.Unix(1, 0)
+
+// A caller polls for a moment before it sleeps, as long as each living endpoint of the process could have a core.
+var (
+	living atomic.Int64
+	cores  = int64(runtime.GOMAXPROCS(0))
+)
 
 // await returns when ready is true, reading the connection meanwhile unless another goroutine does.
 func (e *endpoint) await(ctx context.Context, ready func() bool) error {
@@ -33,7 +41,7 @@ func (e *endpoint) await(ctx context.Context, ready func() bool) error {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case e.readable():
-			e.read(true)
+			e.read(living.Load() <= cores)
 		default:
 			e.changed.Wait()
 		}
@@ -54,11 +62,11 @@ func (e *endpoint) interrupt() {
 func (e *endpoint) readable() bool { return e.conn != nil && !e.conn.reading && !e.role.sated() }
 
 // read unlocks the endpoint for one read, and handles the frames that it completes.
-func (e *endpoint) read(urgent bool) {
+func (e *endpoint) read(poll bool) {
 	c := e.conn
 	c.reading = true
 	e.mu.Unlock()
-	err := c.fill(urgent)
+	err := c.fill(poll)
 	e.mu.Lock()
 	c.reading = false
 	defer e.changed.Broadcast()
@@ -78,14 +86,14 @@ func (e *endpoint) read(urgent bool) {
 	}
 }
 
-func (c *connection) fill(urgent bool) (err error) {
+func (c *connection) fill(poll bool) (err error) {
 	room, n := c.in[len(c.in):cap(c.in)], 0
 	if len(room) == 0 {
 		c.in = append(make([]byte, 0, max(2*cap(c.in), minInput)), c.in...)
 		room = c.in[len(c.in):cap(c.in)]
 	}
 	if c.direct != nil {
-		n, err = c.direct.read(room, urgent)
+		n, err = c.direct.read(room, poll)
 	} else {
 		n, err = c.Read(room)
 	}

@@ -1,6 +1,9 @@
 package fedpro
 
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
 
 // batchSize is the amount of output that is written without waiting for more.
 const batchSize = 32 << 10
@@ -94,6 +97,6 @@ func (e *endpoint) drain(c *connection) {
 		c.out = nil
 	}
 	if c.draining = false; c.closing {
-		go c.Close()
+		time.AfterFunc(c.linger, func() { _ = c.Close() })
 	}
 }

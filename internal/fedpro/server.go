@@ -164,7 +164,7 @@ func (s *Server) open(conn net.Conn, f frame) error {
 	session := &Session{remote: conn.RemoteAddr()}
 	session.start(session, s.options, answer.session)
 	session.mu.Lock()
-	session.adopt(conn, answer.append(nil, statusAccepted), none)
+	session.attach(conn, answer.append(nil, statusAccepted), none)
 	session.mu.Unlock()
 	s.sessions[session.id] = session
 	s.running.Go(func() { s.run(session) })
@@ -199,7 +199,7 @@ func (s *Server) resume(conn net.Conn, f frame) error {
 		return refusal{session.err, answer.append(nil, statusForgotten, uint32(session.received))}
 	}
 	answer.received = session.received
-	session.adopt(conn, answer.append(nil, statusAccepted, uint32(session.received)), received)
+	session.attach(conn, answer.append(nil, statusAccepted, uint32(session.received)), received)
 	s.options.Logger.Info("HLA session resumed", "peer", conn.RemoteAddr())
 	return nil
 }

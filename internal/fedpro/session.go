@@ -43,8 +43,7 @@ func (s *Session) Next() (Call, error) {
 		s.arm()
 		f := s.inbox.pop()
 		if f.kind() == kindTerminate {
-			_ = s.send(kindTerminated, alternative{})
-			s.expel(ErrClosed)
+			s.terminate()
 			continue
 		}
 		request, err := calls.decode(f.body())
@@ -59,6 +58,14 @@ func (s *Session) Next() (Call, error) {
 			return call, nil
 		}
 	}
+}
+
+func (s *Session) terminate() {
+	_ = s.send(kindTerminated, alternative{})
+	if s.conn != nil {
+		s.conn.linger = 250 * time.Millisecond // Pitch's WebSocket client can notice a close before the message ahead of it
+	}
+	s.expel(ErrClosed)
 }
 
 // Name returns the name of the service, such as updateAttributeValuesWithTime.
@@ -139,11 +146,6 @@ func (s *Session) expel(cause error) {
 	s.end(cause)
 }
 
-func (s *Session) adopt(conn net.Conn, greeting []byte, received sequence) {
-	_ = conn.SetDeadline(time.Time{})
-	s.attach(newConnection(conn, nil), greeting, received)
-}
-
 func (s *Session) receive(f frame) error {
 	switch f.kind() {
 	case kindCall, kindTerminate:
@@ -166,4 +168,3 @@ func (s *Session) receive(f frame) error {
 func (s *Session) sated() bool   { return s.inbox.Len() >= readAhead }
 func (s *Session) quiet()        {}
 func (s *Session) disconnected() {}
-func (s *Session) ended()        {}

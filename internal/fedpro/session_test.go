@@ -156,6 +156,7 @@ func TestHeartbeatsPassABusyHandler(t *testing.T) {
 	s.hear("0000001c 00000001 ID 00000001 00000004 00000002")
 
 	_, session := f.dial(Options{Heartbeat: 2 * time.Millisecond})
+	defer session.Expel(ErrClosed)
 	session.mu.Lock()
 	defer session.mu.Unlock()
 	wantError(t, session.await(patient(t), func() bool { return session.history.sent >= 3 }), nil)
