@@ -94,14 +94,14 @@ func (d *Decoder) Raw(v *[]byte) {
 }
 
 // Empty prepares a slice to be read into.
-func Empty[T any](d *Decoder, v *[]T) {
+func Empty[S ~[]T, T any](d *Decoder, v *S) {
 	if *v = (*v)[:0]; d.Fresh {
 		*v = nil
 	}
 }
 
 // Grow lengthens a slice by one element, whose own slices may be used again, and returns it.
-func Grow[T any](v *[]T) *T {
+func Grow[S ~[]T, T any](v *S) *T {
 	n := len(*v)
 	*v = slices.Grow(*v, 1)[:n+1]
 	return &(*v)[n]

@@ -21,6 +21,7 @@ func commands() []*cobra.Command {
 		newRunCommand(),
 		newBenchCommand(),
 		newModelCommand(),
+		newGenCommand(),
 		newABECommand(),
 		newACMCommand(),
 		newVersionCommand(),

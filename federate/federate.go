@@ -1,0 +1,289 @@
+package federate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/federate/codec"
+	"github.com/alsp/alsp/model"
+)
+
+// Federate is one simulation in a confederation.
+type Federate struct {
+	config Config
+	link   Link
+
+	classes   []*class
+	views     map[*model.Class]*view
+	lastView  *view
+	redeclare bool // subscriptions may have changed
+
+	objectTable
+	callbackTable
+	schedule
+	saving
+	pacer pacer
+
+	ctx      context.Context // of Run, or nil before it
+	cancel   context.CancelFunc
+	err      error
+	started  bool // set-up is over
+	stopping bool
+
+	now      alsp.Time
+	target   alsp.Time   // of the wait under way
+	promised alsp.Time   // messages are stamped this plus the lookahead
+	event    *alsp.Event // being handed over
+	handler  alsp.Handler
+	syncs    []syncPoint
+
+	encoder codec.Encoder
+	decoder codec.Decoder
+	values  []Value
+
+	postMu  sync.Mutex
+	posted  []func()
+	hasPost atomic.Bool
+}
+
+// New makes a federate, and checks its configuration against the model. Nothing is joined before [Federate.Run].
+func New(config Config) (*Federate, error) {
+	if err := config.complete(); err != nil {
+		return nil, err
+	}
+	f := &Federate{config: config, views: map[*model.Class]*view{}, lastView: new(view)}
+	f.origins, f.handler = map[string]*origin{}, f.receive
+	f.pacer.scale, f.pacer.wake = config.Scale, make(chan struct{}, 1)
+	f.pacer.active.Store(config.Scale > 0)
+	if err := f.bind(); err != nil {
+		return nil, err
+	}
+	if err := f.configure(); err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// Config returns the federate's configuration. Its name, model, classes, declarations and scale are in use;
+// the rest may be changed until Run.
+func (f *Federate) Config() *Config { return &f.config }
+
+// Now returns the simulation time. In a callback, that is the time of the event.
+func (f *Federate) Now() alsp.Time { return f.now }
+
+// Earliest returns the time that the federate's messages carry unless they are given a later one: the time of
+// this cycle plus the lookahead. It is alsp.Untimed where only dispatches can be sent, which is for an observer,
+// and for a federate without a step while a dispatch interrupts its wait.
+func (f *Federate) Earliest() alsp.Time {
+	if f.config.Observer || f.interrupted() {
+		return alsp.Untimed
+	}
+	return f.promised.Plus(f.config.Lookahead)
+}
+
+// interrupted reports whether a dispatch has come while the others count on us to be silent until our next event.
+func (f *Federate) interrupted() bool { return f.promised == alsp.Untimed }
+
+// Stop has the federate resign at the end of this cycle. From another goroutine, cancel the context of Run.
+func (f *Federate) Stop() {
+	if f.stopping = true; f.interrupted() {
+		f.cancel()
+	}
+}
+
+// Fail ends the run at once, and Run returns err. The others see the federate as lost. A nil error does nothing.
+func (f *Federate) Fail(err error) { f.must(err) }
+
+// must keeps the first failure, with its place, and says whether all is well.
+func (f *Federate) must(err error) bool {
+	if err != nil && f.err == nil {
+		f.failWith(err)
+	}
+	return f.err == nil
+}
+
+func (f *Federate) failWith(err error) {
+	if f.running != nil {
+		err = fmt.Errorf("in %s: %w", f.running, err)
+	}
+	if f.err = fmt.Errorf("%s at %v: %w", f.config.Name, f.now, err); f.cancel != nil {
+		f.cancel()
+	}
+}
+
+// live says whether messages can be sent, and fails if they cannot be yet.
+func (f *Federate) live(what string) bool {
+	if !f.started {
+		f.must(fmt.Errorf("%s needs a running federate: call it from OnStart or later", what))
+	}
+	return f.err == nil
+}
+
+// Post has work run at the start of the next cycle. It may be called from any goroutine.
+func (f *Federate) Post(work func()) {
+	f.postMu.Lock()
+	defer f.postMu.Unlock()
+	f.posted = append(f.posted, work)
+	f.hasPost.Store(true)
+}
+
+func (f *Federate) runPosted() {
+	f.postMu.Lock()
+	posted := f.posted
+	f.posted = nil
+	f.hasPost.Store(false)
+	f.postMu.Unlock()
+	for _, work := range posted {
+		f.call(plain(work), nil, nil)
+	}
+}
+
+type syncPoint struct {
+	label string
+	then  func()
+}
+
+// Sync has the federate wait, at the end of this cycle, until every member has reached the label.
+// Then it calls then, which may be nil.
+func (f *Federate) Sync(label string, then func()) { f.syncs = append(f.syncs, syncPoint{label, then}) }
+
+// Run joins, declares, and runs cycles until the end or [Federate.Stop]; then it resigns. If ctx ends first,
+// it resigns and returns the context's error. A federate runs once.
+func (f *Federate) Run(ctx context.Context) (err error) {
+	if f.ctx != nil {
+		return fmt.Errorf("%s has run already", f.config.Name)
+	}
+	f.ctx, f.cancel = context.WithCancel(ctx)
+	defer f.cancel()
+	if f.err != nil {
+		return f.err
+	}
+	if err = f.join(); err != nil {
+		return fmt.Errorf("%s cannot join: %w", f.config.Name, err)
+	}
+	defer func() { err = errors.Join(err, f.link.Close()) }()
+	if err = f.run(); f.err != nil || f.ctx.Err() == nil && !f.must(err) {
+		return f.err
+	}
+	if ctx.Err() == nil {
+		return f.resign(ctx)
+	}
+	const patience = 2 * time.Second
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	defer cancel()
+	_ = f.resign(last) // if that fails too, the others see a loss, and the caller needs only the first cause
+	return ctx.Err()
+}
+
+func (f *Federate) join() (err error) {
+	joining, dial := f.config.joining(), f.config.Dial
+	joining.State = confederationState{f}
+	if dial == nil {
+		if dial, err = dialFor(joining.Connect); err != nil {
+			return err
+		}
+	}
+	f.link, err = dial(f.ctx, joining)
+	return err
+}
+
+func (f *Federate) resign(ctx context.Context) error {
+	f.must(f.link.Resign(ctx, func(e *alsp.Event) {
+		if e.Type == alsp.Committed || e.Type == alsp.Aborted {
+			f.receive(e)
+		}
+	}))
+	return f.err
+}
+
+func (f *Federate) run() (err error) {
+	defer f.catchPanic()
+	f.declarePublications()
+	f.declareSubscriptions()
+	f.endSetUp()
+	if f.now, err = f.link.Start(f.ctx); err != nil {
+		return err
+	}
+	f.started, f.promised = true, f.now
+	f.pacer.begin(&f.config, f.now)
+	if !f.restored {
+		err = f.firstCycle()
+	}
+	for ; f.err == nil; err = f.step() {
+		if errors.Is(err, alsp.ErrRestored) {
+			f.afterRestore()
+		} else if err != nil || !f.restored && (f.stopping || f.now >= f.end()) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *Federate) end() alsp.Time { return cmp.Or(f.config.End, alsp.End) }
+
+func (f *Federate) firstCycle() error {
+	for o := range f.everyObject() {
+		o.register()
+	}
+	f.catchUp(f.now, false)
+	f.callEach(f.general[starting], nil, nil)
+	f.runDue()
+	return f.finishCycle()
+}
+
+// step waits for the next cycle and runs it. A save falls inside the wait, and a restored federate repeats that.
+func (f *Federate) step() error {
+	stepAt, wait := f.end(), f.link.Next
+	if step := f.config.Step; step > 0 {
+		stepAt, wait = nextMultiple(f.now, step), f.link.Advance
+	}
+	if !f.restored {
+		f.target = max(f.now, min(stepAt, f.nextDue(), f.end()))
+	}
+	if f.restored, f.promised = false, alsp.Untimed; f.config.Step > 0 {
+		f.promised = f.target
+	}
+	now, err := wait(f.ctx, f.target, f.handler)
+	f.open = nil
+	if errors.Is(err, alsp.ErrRestored) || err == nil {
+		f.now, f.promised = now, now
+	}
+	if err != nil || now == alsp.End || !f.pacer.reach(f.ctx, now) {
+		return cmp.Or(err, f.ctx.Err())
+	}
+	if f.hasPost.Load() {
+		f.runPosted()
+	}
+	if f.runDue(); f.config.Step == 0 || now == stepAt {
+		f.callEach(f.general[cycling], nil, nil)
+	}
+	return f.finishCycle()
+}
+
+func (f *Federate) finishCycle() error {
+	for f.err == nil {
+		f.replay()
+		if f.publishAll(); f.redeclare {
+			f.declareSubscriptions()
+		}
+		if len(f.syncs) == 0 {
+			break
+		}
+		point := f.syncs[0]
+		f.syncs = f.syncs[1:]
+		if err := f.link.Sync(f.ctx, point.label, f.handler); err != nil {
+			return err
+		}
+		if f.open = nil; point.then != nil {
+			f.call(plain(point.then), nil, nil)
+		}
+	}
+	f.pacer.hold(f.ctx, f.now)
+	return nil
+}

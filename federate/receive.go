@@ -1,0 +1,148 @@
+package federate
+
+import (
+	"fmt"
+
+	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/federate/codec"
+)
+
+// receive is the Handler of every wait.
+func (f *Federate) receive(e *alsp.Event) {
+	defer f.catchPanic()
+	if e.Time != alsp.Untimed && e.Type <= alsp.Wanted {
+		if e.Time > f.now {
+			f.now = e.Time
+			f.pacer.reach(f.ctx, e.Time)
+		}
+		f.promised = max(f.promised, f.now)
+	}
+	for _, m := range f.open {
+		m.pending = append(m.pending, e.Clone())
+	}
+	if f.handOver(e, false); len(f.replays) > 0 {
+		f.replay()
+	}
+}
+
+// handOver applies a message and calls its callbacks. One that comes again after a return has been applied.
+func (f *Federate) handOver(e *alsp.Event, again bool) {
+	f.event = e
+	switch e.Type {
+	case alsp.Interaction:
+		f.receiveInteraction(e)
+	case alsp.Create, alsp.Update:
+		f.receiveValues(e, again)
+	case alsp.Delete:
+		if o := f.find(e.Object); o != nil && !o.hidden && !again {
+			f.forget(o, e.Reason == "filtered")
+			f.notify(o, removed, nil)
+		}
+	case alsp.Granted:
+		f.receiveOwnership(e, granted, again)
+	case alsp.Denied:
+		f.receiveOwnership(e, denied, again)
+	case alsp.Wanted:
+		f.receiveOwnership(e, wanted, again)
+	case alsp.Aborted:
+		f.config.Logger.Warn("a save has failed", "member", f.config.Name, "label", e.Label, "reason", e.Reason)
+		fallthrough
+	default:
+		f.callEach(f.general[noticing], nil, nil)
+	}
+	f.event = nil
+}
+
+func (f *Federate) decode(into codec.Message, slot int, field *alsp.Field) {
+	f.decoder.Begin(field.Data)
+	into.Decode(&f.decoder, slot)
+	if err := f.decoder.End(); err != nil {
+		e := f.event
+		subject := e.Class.Name
+		if e.Type != alsp.Interaction {
+			subject += " " + e.Object.String()
+		}
+		f.must(fmt.Errorf("%s of %s from %s is no valid %v: %w", field.Attribute.Name, subject, e.From, field.Attribute.Type, err))
+	}
+}
+
+func (f *Federate) receiveValues(e *alsp.Event, again bool) {
+	v, o := f.viewOf(e.Class, false), f.find(e.Object)
+	if e.Type == alsp.Create && !again && v.class != nil {
+		if o == nil {
+			o = f.newObject(v.class, e.Object)
+		}
+		o.hidden = false
+	}
+	if o == nil {
+		return
+	}
+	for i := 0; i < len(e.Values) && !again; i++ {
+		if slot := v.slots[e.Values[i].Slot]; slot > 0 && slot < len(o.flags) {
+			f.decoder.Fresh = o.flags[slot]&lent != 0
+			f.decode(o.self, slot, &e.Values[i])
+			o.flags[slot] = o.flags[slot]&^(lent|changed) | known
+		}
+	}
+	if e.Type == alsp.Create {
+		f.notify(o, discovered, nil)
+	}
+	f.notify(o, updated, nil)
+}
+
+// notify calls the callbacks of an object's class, and then those of each class above.
+func (f *Federate) notify(o *Object, kind int, a Attribute) {
+	for c, part := o.class, o.self; ; c, part = c.parent, c.Up(part) {
+		if a == nil || a.Describe().Slot < len(c.attributes) {
+			f.callEach(c.callbacks[kind], part, a)
+		}
+		if c.parent == nil {
+			return
+		}
+	}
+}
+
+func (f *Federate) receiveOwnership(e *alsp.Event, kind int, again bool) {
+	v, o := f.viewOf(e.Class, false), f.find(e.Object)
+	var slots []int
+	for _, field := range e.Values {
+		if o != nil && v.slots[field.Slot] >= 0 {
+			slots = append(slots, v.slots[field.Slot])
+		}
+	}
+	for i := 0; i < len(slots) && kind == granted && !again; i++ {
+		o.flags[slots[i]] = o.flags[slots[i]]&^sent | owned
+	}
+	for _, slot := range slots {
+		f.notify(o, kind, o.class.attributes[slot])
+	}
+}
+
+// receiveInteraction decodes an interaction once for each kind, at or above its own, that has callbacks.
+func (f *Federate) receiveInteraction(e *alsp.Event) {
+	v := f.viewOf(e.Class, true)
+	for c := v.class; c != nil; c = c.parent {
+		if len(c.callbacks[received]) == 0 {
+			continue
+		}
+		ours := func(i int) (slot int, ok bool) {
+			slot = v.slots[e.Values[i].Slot]
+			return slot, slot >= 0 && slot < len(c.names)
+		}
+		missing := len(c.names)
+		for i := range e.Values {
+			if _, ok := ours(i); ok {
+				missing--
+			}
+		}
+		if f.decoder.Fresh = false; missing > 0 {
+			c.clear()
+		}
+		for i := range e.Values {
+			if slot, ok := ours(i); ok {
+				f.decode(c.incoming, slot, &e.Values[i])
+			}
+		}
+		f.callEach(c.callbacks[received], c.incoming, nil)
+	}
+}

@@ -1,0 +1,113 @@
+package federate
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"github.com/alsp/alsp"
+)
+
+// objectTable holds the objects that a federate knows.
+type objectTable struct {
+	origins    map[string]*origin
+	lastOrigin *origin // messages come in runs from one sender, which spares hashing its name
+	created    uint64  // the last number used
+	seen       uint64  // objects so far, ghosts too
+
+	touched  []*Object // changed since they were last published
+	withheld []*Object // with changes that a check function has held back
+}
+
+type origin struct {
+	name    string
+	objects map[uint64]*Object
+}
+
+func (f *Federate) nextID() alsp.ObjectID {
+	f.created++
+	return alsp.ObjectID{Origin: f.config.Name, Number: f.created}
+}
+
+func (f *Federate) find(id alsp.ObjectID) *Object {
+	if f.lastOrigin == nil || f.lastOrigin.name != id.Origin {
+		if f.lastOrigin = f.origins[id.Origin]; f.lastOrigin == nil {
+			return nil
+		}
+	}
+	return f.lastOrigin.objects[id.Number]
+}
+
+func (f *Federate) newObject(c *class, id alsp.ObjectID) *Object {
+	instance := c.New().(Instance)
+	o := instance.object()
+	o.f, o.class, o.self, o.flags = f, c, instance, make([]flags, len(c.names))
+	f.add(o, id)
+	return o
+}
+
+func (f *Federate) add(o *Object, id alsp.ObjectID) {
+	if f.origins[id.Origin] == nil {
+		f.origins[id.Origin] = &origin{id.Origin, map[uint64]*Object{}}
+	}
+	f.seen++
+	f.origins[id.Origin].objects[id.Number], o.id, o.age, o.gone = o, id, f.seen, false
+	for c := o.class; c != nil; c = c.parent {
+		c.objects = append(c.objects, o)
+	}
+}
+
+// forget drops an object. One that only fails a filter is kept out of sight while we own part of it.
+func (f *Federate) forget(o *Object, filtered bool) {
+	if o.hidden = filtered && o.ownsAny(); o.hidden {
+		return
+	}
+	delete(f.origins[o.id.Origin].objects, o.id.Number)
+	o.gone = true
+	for c := o.class; c != nil; c = c.parent {
+		if c.removed++; c.removed > len(c.objects)/2 {
+			c.sweep()
+		}
+	}
+}
+
+// sweep drops the removed objects from a copy of the list, since a loop may be going over it.
+func (c *class) sweep() {
+	c.objects, c.removed = slices.DeleteFunc(slices.Clone(c.objects), func(o *Object) bool { return o.gone }), 0
+}
+
+// everyObject yields the objects, oldest first.
+func (f *Federate) everyObject() iter.Seq[*Object] {
+	var all []*Object
+	for _, origin := range f.origins {
+		for _, o := range origin.objects {
+			all = append(all, o)
+		}
+	}
+	slices.SortFunc(all, func(a, b *Object) int { return cmp.Compare(a.age, b.age) })
+	return slices.Values(all)
+}
+
+// publishChanged publishes the objects that have changed, in the order of their first changes.
+func (f *Federate) publishChanged() {
+	if len(f.touched) == 0 || f.interrupted() {
+		return
+	}
+	at := f.Earliest()
+	for i := 0; i < len(f.touched); i++ {
+		o := f.touched[i]
+		o.touched = false
+		o.publish(at)
+	}
+	f.touched = f.touched[:0]
+}
+
+// publishAll also asks the check functions again about what they have held back.
+func (f *Federate) publishAll() {
+	for _, o := range f.withheld {
+		o.withheld = false
+		o.touch()
+	}
+	f.withheld = f.withheld[:0]
+	f.publishChanged()
+}

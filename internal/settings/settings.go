@@ -1,0 +1,196 @@
+// Package settings reads the YAML files in which users set things up. A Reader keeps the first mistake, with
+// its file and line, so that a file's format can be written as a plain table of names and functions.
+package settings
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/alsp/alsp/internal/simtime"
+	"github.com/alsp/alsp/internal/suggest"
+)
+
+// MaxBytes is the largest size of a file.
+const MaxBytes = 1 << 20
+
+// ReadFile returns a file's content, or enough of it for Reader.Document to refuse.
+func ReadFile(file string) ([]byte, error) {
+	f, err := os.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return io.ReadAll(io.LimitReader(f, MaxBytes+1))
+}
+
+// Reader turns YAML nodes into values.
+type Reader struct {
+	File string
+	Err  error
+}
+
+// Fail notes a mistake.
+func (r *Reader) Fail(at *yaml.Node, format string, args ...any) {
+	if r.Err == nil {
+		r.Err = fmt.Errorf("%s:%d: %w", r.File, at.Line, fmt.Errorf(format, args...))
+	}
+}
+
+var yamlPlace = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+
+// Document parses the file. An empty one is an empty mapping.
+func (r *Reader) Document(data []byte) *yaml.Node {
+	empty := &yaml.Node{Kind: yaml.MappingNode, Line: 1}
+	if len(data) > MaxBytes {
+		r.Fail(empty, "the file may have at most %d bytes", MaxBytes)
+		return empty
+	}
+	var document, second yaml.Node
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	err := decoder.Decode(&document)
+	if err == nil {
+		err = decoder.Decode(&second)
+	}
+	if err == nil && !IsEmpty(second.Content[0]) {
+		r.Fail(&second, "the file holds a second document")
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		place := r.File + ": "
+		if match := yamlPlace.FindStringSubmatch(err.Error()); match != nil && match[1] != "" {
+			place = r.File + ":" + match[1] + ": "
+		}
+		r.Err = errors.New(place + yamlPlace.ReplaceAllString(err.Error(), ""))
+	}
+	if len(document.Content) == 0 {
+		return empty
+	}
+	return document.Content[0]
+}
+
+// IsEmpty reports whether nothing was written for a value.
+func IsEmpty(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
+
+func resolve(node *yaml.Node) *yaml.Node {
+	if node.Alias != nil {
+		return node.Alias
+	}
+	return node
+}
+
+// Pairs visits a mapping in the order written.
+func (r *Reader) Pairs(node *yaml.Node, visit func(key, value *yaml.Node)) {
+	if node.Kind != yaml.MappingNode {
+		r.Fail(node, "expected lines of the form name: value")
+		return
+	}
+	lines := map[string]int{}
+	for pair := range slices.Chunk(node.Content, 2) {
+		key := resolve(pair[0])
+		if line, twice := lines[key.Value]; twice {
+			r.Fail(key, "%q is already given on line %d", key.Value, line)
+		}
+		if r.Err != nil {
+			return
+		}
+		lines[key.Value] = key.Line
+		visit(key, resolve(pair[1]))
+	}
+}
+
+// Fields reads a mapping whose keys are known.
+func (r *Reader) Fields(node *yaml.Node, known map[string]func(*yaml.Node)) {
+	r.Pairs(node, func(key, value *yaml.Node) {
+		if set, ok := known[key.Value]; ok {
+			set(value)
+			return
+		}
+		r.refuse(key, "unknown setting", slices.Sorted(maps.Keys(known)))
+	})
+}
+
+func (r *Reader) refuse(node *yaml.Node, what string, known []string) {
+	r.Fail(node, "%s %q%s; the choices are %s", what, node.Value, suggest.Hint(node.Value, known), strings.Join(known, ", "))
+}
+
+// Items returns the items of a list, or one value as a list of one.
+func Items(node *yaml.Node) (items []*yaml.Node) {
+	if node.Kind != yaml.SequenceNode {
+		return []*yaml.Node{node}
+	}
+	for _, item := range node.Content {
+		items = append(items, resolve(item))
+	}
+	return items
+}
+
+// Each reads the Items. The result is never nil.
+func Each(node *yaml.Node, read func(*yaml.Node) string) []string {
+	values := []string{}
+	for _, item := range Items(node) {
+		values = append(values, read(item))
+	}
+	return values
+}
+
+// OneOf reads one of some words, in any case.
+func OneOf[T ~string](r *Reader, node *yaml.Node, choices ...T) T {
+	choice := T(strings.ToLower(r.Text(node)))
+	if !slices.Contains(choices, choice) {
+		r.refuse(node, "unknown value", strings.Fields(strings.Trim(fmt.Sprint(choices), "[]")))
+	}
+	return choice
+}
+
+// Text reads one value.
+func (r *Reader) Text(node *yaml.Node) string {
+	switch {
+	case node.Kind != yaml.ScalarNode:
+		r.Fail(node, "expected one value")
+	case IsEmpty(node):
+		r.Fail(node, "the value is missing")
+	}
+	return node.Value
+}
+
+// Bool reads a truth value.
+func (r *Reader) Bool(node *yaml.Node) (value bool) {
+	if r.Text(node); node.Decode(&value) != nil {
+		r.Fail(node, "%q is not true or false", node.Value)
+	}
+	return value
+}
+
+var units = map[string]simtime.Time{"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+
+// Span reads a span of simulation time, 0 or more: seconds, or a number and a unit.
+func (r *Reader) Span(node *yaml.Node) simtime.Time {
+	number := strings.TrimRight(r.Text(node), "dhimns")
+	suffix := node.Value[len(number):]
+	if number = strings.TrimSpace(number); suffix == "ms" {
+		number, suffix = number+"e-3", "s"
+	}
+	t, err := simtime.Parse(number)
+	if unit, known := units[suffix]; err == nil && known && t < simtime.End/unit {
+		return t * unit
+	}
+	r.Fail(node, "%q is not a time: write a number of seconds, or one such as 90s, 30m, 6h or 1.5d", node.Value)
+	return 0
+}
+
+// Time reads a Span that is more than 0.
+func (r *Reader) Time(node *yaml.Node) simtime.Time {
+	t := r.Span(node)
+	if t == 0 {
+		r.Fail(node, "%q is not a time: write a positive number of seconds, or leave the setting out", node.Value)
+	}
+	return t
+}
