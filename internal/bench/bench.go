@@ -124,6 +124,9 @@ func (s Spec) complete() (Spec, error) {
 		return s, fmt.Errorf("--bytes must be from 8 to %d, not %d", 1<<20, s.Bytes)
 	case s.Count < 0:
 		return s, fmt.Errorf("--count must be positive, not %d", s.Count)
+	case s.Interface == "federate" && s.Workload != "exercise" && (s.Workload != "phold" || s.Members > len(typedInboxes)):
+		return s, fmt.Errorf("the federate interface runs only exercise, and phold with up to %d members", len(typedInboxes))
+	case s.Interface == "federate":
 	case s.Interface != "go" && s.Workload != "step" && s.Workload != "exercise":
 		return s, fmt.Errorf("the %s interface runs only step and exercise", s.Interface)
 	case s.Interface != "go" && s.Path == "memory":
@@ -134,7 +137,7 @@ func (s Spec) complete() (Spec, error) {
 
 var (
 	paths      = []string{"memory", "mailbox", "tcp"}
-	interfaces = []string{"go", "text", "python"}
+	interfaces = []string{"go", "federate", "text", "python"}
 )
 
 func unknown(what, name string, known []string) error {
@@ -185,7 +188,7 @@ func summarise(spec Spec, count int64, runs []run) Result {
 	if spec.Path == "memory" {
 		allocations /= uint64(spec.Members) // each member counted the whole process
 	}
-	if spec.Interface == "go" && result.Done > 0 {
+	if (spec.Interface == "go" || spec.Interface == "federate") && result.Done > 0 {
 		result.Allocations = new(float64(allocations) / float64(result.Done))
 	}
 	if w.summarise != nil {

@@ -22,6 +22,7 @@ func TestWorkloadsCountTheirWork(t *testing.T) {
 		{Spec{Workload: "stream", Members: 3, Bytes: 1024}, 2 * 20},
 		{Spec{Workload: "ping", Path: "memory"}, 20},
 		{Spec{Workload: "exercise", Members: 3}, 3 * 2 * owned * 20},
+		{Spec{Workload: "exercise", Interface: "federate"}, 2 * owned * 20},
 		{Spec{Workload: "exercise", Interface: "text"}, 2 * owned * 20},
 		{Spec{Workload: "exercise", Interface: "python"}, 2 * owned * 20},
 		{Spec{Workload: "sparse"}, 4 * 20},

@@ -28,8 +28,11 @@ func RunMember(ctx context.Context, args []string, profile string) error {
 		job.Profiles = filepath.Dir(profile)
 	}
 	play := playGo
-	if job.Interface == "text" {
+	switch job.Interface {
+	case "text":
 		play = playText
+	case "federate":
+		play = playFederate
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	for index := range job.Members {

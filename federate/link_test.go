@@ -1,0 +1,10 @@
+package federate_test
+
+import (
+	"testing"
+
+	"github.com/alsp/alsp/federate"
+	"github.com/alsp/alsp/federate/linktest"
+)
+
+func TestB2TheALSPLinkConforms(t *testing.T) { linktest.Run(t, federate.DialALSP, "memory:") }
