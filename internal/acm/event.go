@@ -106,7 +106,16 @@ func (c *Core) Event() *Event { return &c.out.event }
 func (c *Core) Digest() uint64 { return c.out.digest }
 
 func (c *Core) addField(ci *classInfo, slot int, data []byte) {
-	c.out.fields = append(c.out.fields, Field{ci.slots[slot].Attribute, slot, data})
+	c.out.fields = appendField(c.out.fields, ci.slots[slot].Attribute, slot, data)
+}
+
+// appendField fills the field in place; building it first and copying it costs three times as much.
+func appendField(fields []Field, a *model.Attribute, slot int, data []byte) []Field {
+	n := len(fields)
+	fields = slices.Grow(fields, 1)[:n+1]
+	f := &fields[n]
+	f.Attribute, f.Slot, f.Data = a, slot, data
+	return fields
 }
 
 func (c *Core) addStoredField(ci *classInfo, o *store.Object, slot int) {

@@ -37,7 +37,10 @@ func (c *Core) originOf(m *member, name []byte) *store.Origin {
 // subject returns the object that a record is about. If we do not know it, it is added if add says so
 // and it has not been deleted.
 func (c *Core) subject(in *incoming, add bool) *store.Object {
-	origin := c.originOf(in.from, in.Origin)
+	origin := in.from.origin
+	if len(in.Origin) > 0 || origin == nil || origin.Registrant != &in.from.Holder {
+		origin = c.originOf(in.from, in.Origin)
+	}
 	o := origin.Get(in.Number)
 	if o == nil && add && !origin.Buried(in.Number) {
 		if o = origin.Add(in.Number, in.Class, len(in.class.slots)); in.Aux&record.Inherited != 0 {
@@ -50,66 +53,93 @@ func (c *Core) subject(in *incoming, add bool) *store.Object {
 	return o
 }
 
-// onValues stores what an update, a snapshot or a bequest brings, and decides what the simulation sees.
-func (c *Core) onValues(in *incoming) {
-	kind, want := in.record.Kind, c.subscribed.Wants[in.Class]
-	// Values may be kept without being shown: an owner can act on a subscription before it is in force here,
-	// and any regulating member may become the heir of a bequest.
-	coming, inherit := c.declared().Wants[in.Class], kind == record.Bequest && c.locking()
-	o := c.subject(in, want != nil || coming != nil || inherit)
+// onUpdate stores an update's values, and decides what the simulation sees. Most of all the work of a
+// confederation is here, so it reads the entries as it goes.
+func (c *Core) onUpdate(in *incoming) {
+	want := c.subscribed.Wants[in.Class]
+	coming := want // an owner can act on a subscription before it is in force here; such values are kept unseen
+	if len(c.coming) > 0 {
+		coming = c.declared().Wants[in.Class]
+	}
+	o := c.subject(in, want != nil || coming != nil)
 	if o == nil {
 		return
 	}
 	if o.Blank() {
-		o.Reserve(valueBytes(in.entries))
+		o.Reserve(len(in.rest))
 	}
-	touched := false
-	for i := range in.entries {
-		e := &in.entries[i]
-		if kind == record.Bequest {
-			c.assign(o, e, &c.nobody)
-		} else if e.Generation > 0 {
-			c.assign(o, e, &in.from.Holder)
-		} else if len(in.Origin) == 0 {
-			o.Registrant = &in.from.Holder
+	var e record.Entry
+	slots, fields, touched, ok := in.class.slots, c.out.fields, false, true
+	for rest := in.rest; len(rest) > 0; {
+		if rest, ok = e.Parse(rest, len(slots)); !ok || e.Value == nil {
+			c.malformed(in.from)
+			return
 		}
-		shown := accepts(want, e.Slot, in)
-		if e.Value == nil || !shown && !inherit && !accepts(coming, e.Slot, in) {
+		if e.Generation > 0 || o.Registrant != &in.from.Holder {
+			c.noteHolder(o, &e, in)
+		}
+		shown, slot := want.Accepts(e.Slot, in.epoch), &o.Slots[e.Slot]
+		if !shown && !coming.Accepts(e.Slot, in.epoch) || e.Generation < slot.Generation { // the next holder's has overtaken it
 			continue
 		}
-		if kind == record.Update {
-			if e.Generation < o.Slots[e.Slot].Generation {
-				continue // the next holder's value has overtaken it
-			}
-			o.Set(e.Slot, e.Generation, e.Value)
-			o.Slots[e.Slot].Early = in.epoch > c.subscribed.Epoch && accepts(coming, e.Slot, in)
-		} else if !fill(o, e) && in.Aux&record.Asked == 0 {
-			touched = touched || shown
-			continue
-		}
+		o.Set(e.Slot, e.Generation, e.Value)
+		slot.Early = coming != want && in.epoch > c.subscribed.Epoch && coming.Accepts(e.Slot, in.epoch)
 		if touched = touched || shown; shown && e.Slot != 0 {
-			if kind == record.Update {
-				c.addField(in.class, e.Slot, e.Value)
-			} else {
-				c.addStoredField(in.class, o, e.Slot)
-			}
+			fields = appendField(fields, slots[e.Slot].Attribute, e.Slot, e.Value)
 		}
 	}
-	if touched && in.epoch != silently {
+	if c.out.fields = fields; touched {
 		c.decide(o, want, &in.from.Holder, in.record.When)
 	}
 	c.out.fields = c.out.fields[:0]
 }
 
-func accepts(w *interest.Want, slot int, in *incoming) bool {
-	return w != nil && (w.Since[slot] <= in.epoch || in.record.Kind == record.Bequest && w.Has(slot))
+// noteHolder concludes from a value that its sender holds the attribute.
+func (c *Core) noteHolder(o *store.Object, e *record.Entry, in *incoming) {
+	if e.Generation > 0 {
+		c.assign(o, e, &in.from.Holder)
+	} else if len(in.Origin) == 0 {
+		o.Registrant = &in.from.Holder
+	}
 }
 
-func valueBytes(entries []record.Entry) (size int) {
-	for i := range entries {
-		size += len(entries[i].Value)
+// onSnapshot fills gaps from a snapshot or a bequest. Any member that locks keeps all of a bequest, since it may
+// become the heir.
+func (c *Core) onSnapshot(in *incoming) {
+	want, coming := c.subscribed.Wants[in.Class], c.declared().Wants[in.Class]
+	bequest, epoch := in.record.Kind == record.Bequest, in.epoch
+	if bequest {
+		epoch = interest.AnyEpoch
 	}
-	return size
+	inherit := bequest && c.locking()
+	o := c.subject(in, want != nil || coming != nil || inherit)
+	if o == nil {
+		return
+	}
+	if o.Blank() {
+		o.Reserve(len(in.rest))
+	}
+	touched := false
+	for i := range in.entries {
+		e := &in.entries[i]
+		if bequest {
+			c.assign(o, e, &c.nobody)
+		} else {
+			c.noteHolder(o, e, in)
+		}
+		shown := want.Accepts(e.Slot, epoch)
+		if e.Value == nil || !shown && !inherit && !coming.Accepts(e.Slot, epoch) {
+			continue
+		}
+		if news := fill(o, e) || in.Aux&record.Asked != 0; news && shown && e.Slot != 0 {
+			c.addStoredField(in.class, o, e.Slot)
+		}
+		touched = touched || shown
+	}
+	if touched && in.epoch != silently {
+		c.decide(o, want, &in.from.Holder, in.record.When)
+	}
+	c.out.fields = c.out.fields[:0]
 }
 
 // fill stores a value from a snapshot, and reports whether it is news. A value that we have from the same holder
@@ -228,15 +258,21 @@ func (c *Core) onInteraction(in *incoming) {
 	if when.Time >= 0 && (!c.subscribed.Passes[in.Class] || when.Before(c.joining.startedAt)) {
 		return
 	}
-	for i := range in.entries {
-		c.addField(in.class, in.entries[i].Slot, in.entries[i].Value)
+	var e record.Entry
+	for rest, ok := in.rest, true; len(rest) > 0; {
+		if rest, ok = e.Parse(rest, len(in.class.slots)); !ok || e.Value == nil {
+			c.out.fields = c.out.fields[:0]
+			c.malformed(in.from)
+			return
+		}
+		c.addField(in.class, e.Slot, e.Value)
 	}
 	c.deliver(Interaction, when, &in.from.Holder, in.class, nil, 0)
 }
 
 func (c *Core) onDelete(in *incoming) {
 	if o := c.subject(in, false); o != nil {
-		c.remove(o, &in.from.Holder, in.record, reason(in.Aux%uint64(len(reasons))))
+		c.remove(o, &in.from.Holder, &in.record, reason(in.Aux%uint64(len(reasons))))
 	} else {
 		c.originOf(in.from, in.Origin).Bury(in.Number)
 	}

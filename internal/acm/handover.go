@@ -33,7 +33,7 @@ func (c *Core) onLockReply(in *incoming) {
 			part.opposed, settled = v == refused, append(settled, e.Slot)
 		}
 	}
-	c.conclude(q, in.from, settled, in.record)
+	c.conclude(q, in.from, settled, &in.record)
 }
 
 // conclude counts a member's reply or departure, and answers for the settled slots, or for all after the last.

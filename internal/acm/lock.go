@@ -148,7 +148,7 @@ func (c *Core) replyFor(m *member, q *lockRequest) {
 }
 
 func (c *Core) onLockRequest(in *incoming) {
-	timed, when := in.record.Timed(), c.answerAt(in.record)
+	timed, when := in.record.Timed(), c.answerAt(&in.record)
 	ordered := when.Time >= 0
 	if c.locks.clock = max(c.locks.clock, in.Aux); !timed && in.from != c.self {
 		in.from.claiming = true

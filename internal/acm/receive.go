@@ -188,14 +188,17 @@ func (c *Core) handle(from *member, r *record.Record, epoch uint32) {
 		c.handleOther(from, r)
 		return
 	}
-	in := incoming{from: from, record: *r, epoch: epoch}
-	if !c.parse(&in) {
+	var in incoming
+	in.from, in.epoch, in.record.Kind, in.record.When = from, epoch, r.Kind, r.When
+	if !c.parse(&in, r.Body) {
 		c.malformed(from)
 		return
 	}
 	switch r.Kind {
-	case record.Update, record.Snapshot, record.Bequest:
-		c.onValues(&in)
+	case record.Update:
+		c.onUpdate(&in)
+	case record.Snapshot, record.Bequest:
+		c.onSnapshot(&in)
 	case record.Interaction:
 		c.onInteraction(&in)
 	case record.Delete:
@@ -248,14 +251,15 @@ func (c *Core) handleOther(from *member, r *record.Record) {
 type incoming struct {
 	record.Subject
 	from    *member
-	record  record.Record
+	record  record.Record // its header
 	epoch   uint32
 	class   *classInfo
-	entries []record.Entry // in the core's scratch space
+	rest    []byte
+	entries []record.Entry // rest, parsed into scratch space, except for updates and interactions
 }
 
-func (c *Core) parse(in *incoming) bool {
-	rest, ok := in.Parse(in.record.Body)
+func (c *Core) parse(in *incoming, body []byte) bool {
+	rest, ok := in.Parse(body)
 	infos := c.classes
 	if in.record.Kind == record.Interaction {
 		infos = c.kinds
@@ -263,7 +267,9 @@ func (c *Core) parse(in *incoming) bool {
 	if !ok || in.Class >= len(infos) {
 		return false
 	}
-	in.class = &infos[in.Class]
+	if in.class, in.rest = &infos[in.Class], rest; in.record.Kind <= record.Interaction {
+		return true
+	}
 	c.entries, ok = record.ParseEntries(c.entries[:0], rest, len(in.class.Attributes))
 	in.entries = c.entries
 	return ok

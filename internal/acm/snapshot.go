@@ -211,7 +211,7 @@ func (c *Core) onRefresh(in *incoming) {
 	for i, e := range in.entries {
 		named[i] = in.class.slots[e.Slot].Name
 	}
-	heir, when := c.heir() == c.self, c.answerAt(in.record)
+	heir, when := c.heir() == c.self, c.answerAt(&in.record)
 	for _, o := range objects {
 		ci, want := &c.classes[o.Class], in.from.wants.Wants[o.Class]
 		if want != nil && ci.Is(in.class.Class) {

@@ -92,6 +92,12 @@ func (w *Want) Has(slot int) bool {
 	return w != nil && slot < len(w.Since) && w.Since[slot] != Unwanted
 }
 
+// AnyEpoch is later than every epoch.
+const AnyEpoch = Unwanted - 1
+
+// Accepts reports whether a slot is wanted of a sender that went by that epoch.
+func (w *Want) Accepts(slot int, epoch uint32) bool { return w != nil && w.Since[slot] <= epoch }
+
 // Table is Declarations compiled for a model, by the index of class and kind.
 type Table struct {
 	Declarations

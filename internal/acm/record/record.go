@@ -169,6 +169,10 @@ func (r *Record) Parse(data []byte) bool {
 		return false
 	}
 	r.When.Time = simtime.Time(binary.LittleEndian.Uint64(body))
+	if body[8] == 0 {
+		r.When.Round, r.Body = 0, body[9:]
+		return r.When.Time >= 0
+	}
 	n := 0
 	r.When.Round, n = binary.Uvarint(body[8:])
 	r.Body = body[8+max(n, 0):]

@@ -21,6 +21,10 @@ func AppendSubject(b wire.Buffer, origin string, number uint64, class int, aux u
 
 // Parse reads a subject from the front of a body, and returns the entries behind it.
 func (s *Subject) Parse(body []byte) (entries []byte, ok bool) {
+	if len(body) >= 4 && body[0] == 0 && body[1]|body[2]|body[3] < 0x80 {
+		s.Origin, s.Number, s.Class, s.Aux = nil, uint64(body[1]), int(body[2]), uint64(body[3])
+		return body[4:], true
+	}
 	r := wire.NewReader(body)
 	s.Origin, s.Number, s.Class, s.Aux = r.Bytes(), r.Uint(), r.Int(), r.Uint()
 	return r.Rest(), r.Err() == nil
@@ -47,6 +51,9 @@ func (e Entry) Append(b wire.Buffer) wire.Buffer {
 
 // OpenValue appends the head of an entry whose value the caller encodes in place, from len of the result on.
 func OpenValue(b wire.Buffer, slot int, generation uint32) wire.Buffer {
+	if uint32(slot)|generation < 0x80 {
+		return append(b, byte(slot), byte(generation), 0)
+	}
 	return append(b.Int(slot).Uint(uint64(generation)), 0)
 }
 

@@ -95,6 +95,10 @@ func (o *Object) Blank() bool { return o.data == nil }
 // Set copies a value into a slot.
 func (o *Object) Set(slot int, generation uint32, value []byte) {
 	s := &o.Slots[slot]
+	if len(value) == 8 && s.size == 8 { // one number, as most are
+		s.Generation, s.Known, *(*[8]byte)(o.data[s.offset:]) = generation, true, [8]byte(value)
+		return
+	}
 	if len(value) > int(s.size) {
 		s.size = 0
 		if len(o.data)+len(value) > cap(o.data) {

@@ -20,8 +20,10 @@ type Origin struct {
 	// Shared says that an attribute of one of its objects has changed hands.
 	Shared bool
 
-	objects map[uint64]*Object
-	last    *Object
+	// Most simulations number their objects from near zero, and those are found by index.
+	dense   []*Object
+	sparse  map[uint64]*Object
+	count   int
 	deleted map[uint64]uint64 // a bit for each number, 64 numbers to an entry
 }
 
@@ -32,7 +34,7 @@ type Store map[string]*Origin
 func (s Store) Origin(name string) *Origin {
 	o := s[name]
 	if o == nil {
-		o = &Origin{Name: name, Key: xxhash.Sum64String(name), objects: map[uint64]*Object{}, deleted: map[uint64]uint64{}}
+		o = &Origin{Name: name, Key: xxhash.Sum64String(name), sparse: map[uint64]*Object{}, deleted: map[uint64]uint64{}}
 		s[name] = o
 	}
 	return o
@@ -57,34 +59,61 @@ func (s Store) All() (all []*Object) {
 
 // AppendObjects appends the origin's objects by number.
 func (o *Origin) AppendObjects(list []*Object) []*Object {
-	numbers := slices.AppendSeq(make([]uint64, 0, len(o.objects)), maps.Keys(o.objects))
-	slices.Sort(numbers)
-	list = slices.Grow(list, len(numbers))
-	for _, number := range numbers {
-		list = append(list, o.objects[number])
+	list = slices.Grow(list, o.count)
+	for _, object := range o.dense {
+		if object != nil {
+			list = append(list, object)
+		}
+	}
+	for _, number := range slices.Sorted(maps.Keys(o.sparse)) {
+		list = append(list, o.sparse[number])
 	}
 	return list
 }
 
 // Get returns an object, or nil.
 func (o *Origin) Get(number uint64) *Object {
-	if o.last == nil || o.last.Number != number {
-		o.last = o.objects[number]
+	if number < uint64(len(o.dense)) {
+		return o.dense[number]
 	}
-	return o.last
+	return o.sparse[number]
 }
 
 // Add makes an object with no values and no locks.
 func (o *Origin) Add(number uint64, class, slots int) *Object {
-	o.last = &Object{Origin: o, Number: number, Class: int32(class), Registrant: o.Registrant, Slots: make([]Slot, slots)}
-	o.objects[number] = o.last
-	return o.last
+	object := &Object{Origin: o, Number: number, Class: int32(class), Registrant: o.Registrant, Slots: make([]Slot, slots)}
+	o.Remove(number)
+	if o.count++; number >= uint64(len(o.dense)) && number < uint64(4*o.count+256) {
+		o.widen(2*int(number) + 16)
+	}
+	if number < uint64(len(o.dense)) {
+		o.dense[number] = object
+	} else {
+		o.sparse[number] = object
+	}
+	return object
+}
+
+func (o *Origin) widen(size int) {
+	o.dense = append(make([]*Object, 0, size), o.dense...)[:size]
+	maps.DeleteFunc(o.sparse, func(number uint64, object *Object) bool {
+		if number < uint64(size) {
+			o.dense[number] = object
+		}
+		return number < uint64(size)
+	})
 }
 
 // Remove takes an object out. It may come back.
 func (o *Origin) Remove(number uint64) {
-	delete(o.objects, number)
-	o.last = nil
+	if o.Get(number) == nil {
+		return
+	}
+	if o.count--; number < uint64(len(o.dense)) {
+		o.dense[number] = nil
+	} else {
+		delete(o.sparse, number)
+	}
 }
 
 // Bury marks a number as deleted, so that a late update cannot bring its object back.
@@ -102,7 +131,7 @@ func (o *Origin) Renew(registrant *Holder) {
 }
 
 // Empty reports whether the origin has no objects.
-func (o *Origin) Empty() bool { return len(o.objects) == 0 }
+func (o *Origin) Empty() bool { return o.count == 0 }
 
 // AppendBuried appends the deleted numbers, for a save.
 func (o *Origin) AppendBuried(b wire.Buffer) wire.Buffer {
