@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/alsp/alsp/internal/keys"
 	"github.com/alsp/alsp/internal/path/link"
 	"github.com/alsp/alsp/internal/path/local"
 	"github.com/alsp/alsp/internal/path/socket"
@@ -33,7 +34,8 @@ type Options struct {
 	Peers []string
 	// Host is a local place to serve. The Server closes it.
 	Host *local.Host
-	Key  string
+	// Key is the file that tls:// needs. With it, Listen takes TLS unless it begins with tcp://.
+	Key string
 	// Insecure allows plain text beyond this computer.
 	Insecure bool
 	// Grace defaults to DefaultGrace.
@@ -68,14 +70,14 @@ func Start(o Options) (_ *Server, err error) {
 			_ = s.Close()
 		}
 	}()
-	security := link.Security{Key: o.Key, Insecure: o.Insecure}
+	security := keys.Security{Key: o.Key, Insecure: o.Insecure, Logger: s.log}
 	uplinks, err := s.uplinks(o.Peers, security)
 	if err != nil {
 		return nil, err
 	}
 	var listener net.Listener
 	if o.Listen != "" {
-		if listener, s.url, err = link.Listen(o.Listen, security); err != nil {
+		if listener, s.url, err = security.Listen(o.Listen); err != nil {
 			return nil, err
 		}
 		s.closeAtEnd(listener)

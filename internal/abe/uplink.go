@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/alsp/alsp/internal/keys"
 	"github.com/alsp/alsp/internal/path/link"
 	"github.com/alsp/alsp/internal/path/local"
 )
@@ -26,7 +27,7 @@ type uplink struct {
 	problem error // nil when linked, or when no link is needed
 }
 
-func (s *Server) uplinks(peers []string, security link.Security) ([]*uplink, error) {
+func (s *Server) uplinks(peers []string, security keys.Security) ([]*uplink, error) {
 	var uplinks []*uplink
 	for _, peer := range peers {
 		u := &uplink{ended: make(chan error, 1), ctx: s.ctx, problem: errors.New("not yet connected")}

@@ -39,6 +39,7 @@ its members carry on when it is back, or at another ABE that they were given.`,
 		options.Peers = append(options.Peers, strings.Fields(strings.ReplaceAll(peers, ", ", ","))...)
 		return nil
 	})
+	flags.StringVar(&options.Key, "key", "", "key `file` from alsp keygen: listen with TLS, and link to tls:// peers")
 	flags.BoolVar(&options.Insecure, "insecure", false, "allow plain text on addresses other than loopback")
 	flags.DurationVar(&options.Grace, "grace", abe.DefaultGrace, "how long a member whose connection closed may take to return before it is lost")
 	return cmd

@@ -3,11 +3,11 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"net"
 
 	"github.com/spf13/cobra"
 
 	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/keys"
 	"github.com/alsp/alsp/internal/text"
 	"github.com/alsp/alsp/model"
 )
@@ -55,17 +55,10 @@ the simulation resigned and nothing was refused.`,
 }
 
 func listenForSimulations(cmd *cobra.Command, config alsp.Config, hostPort string) error {
-	address, err := net.ResolveTCPAddr("tcp", hostPort)
-	if err != nil {
-		return fmt.Errorf("--listen takes HOST:PORT, such as 127.0.0.1:7400: %w", err)
-	}
-	if !address.IP.IsLoopback() && !config.Insecure {
-		return fmt.Errorf("--listen %s is open to other computers, and the text protocol has no authentication: listen on 127.0.0.1, or add --insecure", hostPort)
-	}
-	listener, err := net.ListenTCP("tcp", address)
+	listener, url, err := keys.Security{Key: config.Key, Insecure: config.Insecure}.Listen(hostPort)
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(cmd.OutOrStdout(), "listening on tcp://%s\n", listener.Addr())
+	fmt.Fprintln(cmd.OutOrStdout(), "listening on", url)
 	return text.ServeAll(cmd.Context(), config, listener)
 }

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/alsp/alsp/internal/keys"
 	"github.com/alsp/alsp/internal/path/link"
 	"github.com/alsp/alsp/internal/path/local"
 	"github.com/alsp/alsp/internal/path/mailbox"
@@ -67,7 +68,7 @@ func (o Options) openMailbox(ctx context.Context, name string, id wire.NodeID) (
 	}
 	place := local.Named(name)
 	dialer := &link.Dialer{Endpoints: []link.Endpoint{{URL: "the bridge of " + o.URLs[0], Dial: place.Dial}}}
-	conn, _, _ := dialer.Try(ctx, link.HandshakeTimeout) // usually there is no bridge
+	conn, _, _ := dialer.Try(ctx, keys.HandshakeTimeout) // usually there is no bridge
 	far, err := relay.New(o.relayOptions(dialer, id), conn)
 	if err != nil {
 		_ = near.Close()

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"strings"
 
+	"github.com/alsp/alsp/internal/keys"
 	"github.com/alsp/alsp/internal/path/link"
 	"github.com/alsp/alsp/internal/path/local"
 	"github.com/alsp/alsp/internal/path/mailbox"
@@ -60,7 +61,7 @@ func (o Options) open(ctx context.Context) (id wire.NodeID, path stream.Path, er
 		return o.openLoopback(ctx, name)
 	default:
 		var dialer *link.Dialer
-		if dialer, err = link.NewDialer(o.URLs, link.Security{Key: o.Key, Insecure: o.Insecure}); err == nil {
+		if dialer, err = link.NewDialer(o.URLs, keys.Security{Key: o.Key, Insecure: o.Insecure}); err == nil {
 			path, err = o.openRelay(ctx, dialer, id)
 		}
 	}

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net"
-	"net/netip"
 	"net/url"
 	"strings"
-	"syscall"
 	"time"
+
+	"github.com/alsp/alsp/internal/keys"
 )
 
 const (
@@ -21,37 +21,6 @@ const (
 	firstPause    = 5 * time.Millisecond
 	longestPause  = 200 * time.Millisecond
 )
-
-// keepAlive finds connections whose other computer has vanished. The kernel answers for a process that is only stopped.
-var keepAlive = net.KeepAliveConfig{Enable: true, Idle: 5 * time.Second, Interval: 2 * time.Second, Count: 3}
-
-// Security says how connections are protected.
-type Security struct {
-	Key string
-	// Insecure allows plain text beyond this computer.
-	Insecure bool
-}
-
-// allow checks an address that is about to be dialled or bound.
-func (s Security) allow(_, address string, _ syscall.RawConn) error {
-	if s.Key != "" {
-		return fmt.Errorf("%w: a key was given, but tcp:// does not use one", ErrMismatch)
-	}
-	if at, err := netip.ParseAddrPort(address); s.Insecure || err == nil && at.Addr().IsLoopback() {
-		return nil
-	}
-	return fmt.Errorf("%w: plain text on an address other than loopback needs --insecure", ErrMismatch)
-}
-
-// Listen listens on HOST:PORT, and returns the URL to connect to.
-func Listen(address string, s Security) (net.Listener, string, error) {
-	config := net.ListenConfig{Control: s.allow, KeepAliveConfig: keepAlive}
-	listener, err := config.Listen(context.Background(), "tcp", strings.TrimPrefix(address, "tcp://"))
-	if err != nil {
-		return nil, "", err
-	}
-	return listener, "tcp://" + listener.Addr().String(), nil
-}
 
 // Endpoint is one way to reach an ABE.
 type Endpoint struct {
@@ -66,18 +35,33 @@ type Dialer struct {
 }
 
 // NewDialer checks a list of alternative URLs.
-func NewDialer(urls []string, s Security) (*Dialer, error) {
+func NewDialer(urls []string, s keys.Security) (*Dialer, error) {
 	d := &Dialer{}
 	for _, text := range urls {
 		u, err := url.Parse(strings.TrimSpace(text))
-		if err != nil || u.Scheme != "tcp" || u.Hostname() == "" || u.Port() == "" || strings.Trim(u.Path, "/") != "" {
-			return nil, fmt.Errorf("%q is not an address of an ABE: write tcp://HOST:PORT, or mailbox: on its own", text)
+		if err != nil || u.Scheme != "tcp" && u.Scheme != "tls" || u.User != nil || u.Hostname() == "" || u.Port() == "" || strings.Trim(u.Path, "/") != "" {
+			return nil, fmt.Errorf("%q is not an address of an ABE: write tcp://HOST:PORT or tls://HOST:PORT, or mailbox: on its own", Redact(text))
 		}
-		dialer := net.Dialer{Control: s.allow, KeepAliveConfig: keepAlive}
-		dial := func(ctx context.Context) (net.Conn, error) { return dialer.DialContext(ctx, "tcp", u.Host) }
+		dial, err := s.Dialer(u.Scheme, u.Host)
+		if err != nil {
+			return nil, err
+		}
 		d.Endpoints = append(d.Endpoints, Endpoint{URL: u.String(), Dial: dial})
 	}
 	return d, nil
+}
+
+// Redact hides the credentials in a URL, even in one that cannot be parsed. Every URL that is shown goes through it.
+func Redact(url string) string {
+	at := strings.LastIndex(url, "@")
+	if at < 0 {
+		return url
+	}
+	scheme, _, found := strings.Cut(url[:at], "://")
+	if !found {
+		return "***" + url[at:]
+	}
+	return scheme + "://***" + url[at:]
 }
 
 // URL returns the alternative that last worked.
@@ -101,7 +85,7 @@ func (d *Dialer) Try(ctx context.Context, timeout time.Duration) (conn net.Conn,
 			return conn, false, nil
 		}
 		failures = append(failures, fmt.Errorf("no ABE answers at %s: %w", d.URL(), err))
-		final = final && errors.Is(err, ErrMismatch)
+		final = final && errors.Is(err, keys.ErrMismatch)
 		d.current = (d.current + 1) % len(d.Endpoints)
 	}
 	return nil, final, errors.Join(failures...)
@@ -125,7 +109,7 @@ func (e Endpoint) open(ctx context.Context, timeout time.Duration) (net.Conn, er
 func (d *Dialer) Connect(ctx context.Context) (net.Conn, error) {
 	deadline := time.Now().Add(patience)
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
-		conn, final, err := d.Try(ctx, HandshakeTimeout)
+		conn, final, err := d.Try(ctx, keys.HandshakeTimeout)
 		if err == nil || final || time.Now().After(deadline) {
 			return conn, err
 		}
@@ -140,7 +124,7 @@ func (d *Dialer) Redial(ctx context.Context, failed func(error)) net.Conn {
 	for pause := firstPause; Pause(ctx, pause); pause = min(2*pause, longestPause) {
 		timeout := redialTimeout
 		if len(d.Endpoints) == 1 {
-			timeout = HandshakeTimeout
+			timeout = keys.HandshakeTimeout
 		}
 		conn, _, err := d.Try(ctx, timeout)
 		if err == nil {

@@ -20,25 +20,6 @@ func TestSilentStrangerTimesOut(t *testing.T) {
 	}
 }
 
-func TestPlainTextIsAllowedOnLoopbackOrByConsent(t *testing.T) {
-	for _, c := range []struct {
-		security Security
-		address  string
-		allowed  bool
-	}{
-		{Security{}, "127.0.0.1:1", true},
-		{Security{}, "[::1]:1", true},
-		{Security{}, ":1", false},
-		{Security{}, "192.0.2.1:1", false},
-		{Security{Insecure: true}, "192.0.2.1:1", true},
-		{Security{Key: "site.key"}, "127.0.0.1:1", false},
-	} {
-		if err := c.security.allow("tcp", c.address, nil); (err == nil) != c.allowed {
-			t.Errorf("%+v: %v", c, err)
-		}
-	}
-}
-
 func FuzzGreeting(f *testing.F) {
 	const ours = magic + string(version) + "\n"
 	f.Add(ours)
