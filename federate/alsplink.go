@@ -18,6 +18,7 @@ func DialALSP(ctx context.Context, config alsp.Config) (Link, error) {
 type alspLink struct {
 	*alsp.Simulation
 	values []alsp.Value
+	from   []Value // what each was made of
 }
 
 func (l *alspLink) Publish(d Declaration) error {
@@ -50,12 +51,18 @@ func (l *alspLink) Register(number uint64, class string, unowned []string) error
 	return err
 }
 
+// encoded converts values. The federate encodes into one buffer, so most are where they were in the last message.
 func (l *alspLink) encoded(values []Value) []alsp.Value {
-	l.values = l.values[:0]
-	for i := range values {
-		l.values = append(l.values, alsp.Encoded(values[i].Name, values[i].Data))
+	for len(l.values) < len(values) {
+		l.values, l.from = append(l.values, alsp.Value{}), append(l.from, Value{})
 	}
-	return l.values
+	for i := range values {
+		v, was := &values[i], &l.from[i]
+		if len(v.Data) == 0 || len(v.Data) != len(was.Data) || &v.Data[0] != &was.Data[0] || v.Name != was.Name {
+			l.values[i], *was = alsp.Encoded(v.Name, v.Data), *v
+		}
+	}
+	return l.values[:len(values)]
 }
 
 func (l *alspLink) Update(id alsp.ObjectID, at alsp.Time, values []Value) error {

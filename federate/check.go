@@ -1,7 +1,6 @@
 package federate
 
 import (
-	"bytes"
 	"math"
 
 	"github.com/alsp/alsp"
@@ -39,7 +38,7 @@ func Check[P Instance, V any](objects Objects[P], attribute *codec.Typed[V], goe
 		attribute.Decode(&d, &change.Value)
 		d.Begin(last.Data)
 		attribute.Decode(&d, &change.Sent)
-		change.Differs, change.Elapsed = !bytes.Equal(data, last.Data), f.now-last.At
+		change.Differs, change.Elapsed = !last.equals(data), f.now-last.At
 		outer := f.running
 		f.running = name
 		passes := goesOut(change)

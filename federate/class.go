@@ -80,6 +80,7 @@ func (f *Federate) bind() error {
 			return fmt.Errorf("%s: %w", regenerate, err)
 		}
 		f.classes = append(f.classes, c)
+		f.values = make([]Value, max(len(f.values), len(c.names)))
 	}
 	return nil
 }

@@ -45,7 +45,7 @@ type Federate struct {
 
 	encoder codec.Encoder
 	decoder codec.Decoder
-	values  []Value
+	values  []Value // with room for any message
 
 	postMu  sync.Mutex
 	posted  []func()

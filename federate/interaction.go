@@ -1,10 +1,9 @@
 package federate
 
 import (
-	"fmt"
-
 	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/federate/codec"
+	"github.com/alsp/alsp/internal/refusal"
 )
 
 // Interaction is met by a pointer to a generated interaction. Go infers it.
@@ -46,25 +45,25 @@ func (f *Federate) send(c *class, at alsp.Time) {
 	}
 	f.publishChanged()
 	f.encoder.Reset()
-	f.values = f.values[:0]
+	n := 0
 	for slot, name := range c.names {
-		if data := f.encode(c, c.outgoing, slot); data != nil {
-			f.values = append(f.values, Value{name, data})
+		data, err := f.encoder.Value(c.outgoing, slot)
+		if err != nil {
+			f.cannotEncode(c, slot, err)
+		} else if data != nil {
+			f.values[n].Name, f.values[n].Data = name, data
+			n++
 		}
 	}
 	if f.err == nil {
-		f.must(f.link.Interact(c.Name, at, f.values))
+		f.must(f.link.Interact(c.Name, at, f.values[:n]))
 	}
 }
 
-func (f *Federate) encode(c *class, m codec.Message, slot int) []byte {
-	data, err := f.encoder.Value(m, slot)
-	if err != nil {
-		f.must(fmt.Errorf("%s of %s: %w: %w", c.names[slot], c.Name, alsp.ErrType, err))
-	}
-	return data
+func (f *Federate) cannotEncode(c *class, slot int, err error) {
+	f.must(refusal.New(refusal.Type, "%s of %s: %w", c.names[slot], c.Name, err))
 }
 
 func (f *Federate) publishes(c *class) bool {
-	return c.published != nil || f.must(fmt.Errorf("%w: add %s to publish in the configuration", alsp.ErrNotPublished, c.Name))
+	return c.published != nil || f.must(refusal.New(refusal.NotPublished, "%s is not published: add it to publish in the configuration", c.Name))
 }

@@ -2,11 +2,11 @@ package federate
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 
 	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/federate/codec"
+	"github.com/alsp/alsp/internal/refusal"
 )
 
 // Object is the part that all generated objects have in common. They come from [Objects], and are not copied.
@@ -16,6 +16,7 @@ type Object struct {
 	self  codec.Message
 	id    alsp.ObjectID
 	age   uint64
+	next  *Object    // from the same origin, which was looked up after this one
 	flags []flags    // by slot
 	last  []lastSent // by slot, once anything has been sent
 
@@ -38,6 +39,24 @@ const (
 type lastSent struct {
 	Data []byte
 	At   alsp.Time
+}
+
+// word is the size of most values, which equals and set then handle without a call.
+const word = 8
+
+func (l *lastSent) equals(data []byte) bool {
+	if len(data) == word && len(l.Data) == word {
+		return *(*[word]byte)(data) == *(*[word]byte)(l.Data)
+	}
+	return bytes.Equal(data, l.Data)
+}
+
+func (l *lastSent) set(data []byte, at alsp.Time) {
+	if l.At = at; len(data) == word && len(l.Data) == word {
+		*(*[word]byte)(l.Data) = [word]byte(data)
+	} else {
+		l.Data = append(l.Data[:0], data...)
+	}
 }
 
 func (o *Object) object() *Object { return o }
@@ -80,13 +99,13 @@ func (o *Object) MarkChanged(slot int) {
 func (o *Object) firstChange(slot int) {
 	switch name := o.class.names[slot]; {
 	case o.gone:
-		o.f.must(fmt.Errorf("%w: %s of %v is set, but the object is no more", alsp.ErrUnknown, name, o.id))
+		o.f.must(refusal.New(refusal.Unknown, "%s of %v is set, but the object is no more", name, o.id))
 	case o.flags[slot]&owned != 0:
 		o.touch()
 	case o.class.published == nil || !o.class.published[slot]:
-		o.f.must(fmt.Errorf("%w: %s of %s is set: add it to publish in the configuration", alsp.ErrNotPublished, name, o.class.Name))
+		o.f.must(refusal.New(refusal.NotPublished, "%s of %s is set but not published: add it to publish in the configuration", name, o.class.Name))
 	default:
-		o.f.must(fmt.Errorf("%w: %s of %v is set: Acquire it first, and wait for OnGranted", alsp.ErrNotOwner, name, o.id))
+		o.f.must(refusal.New(refusal.NotOwner, "%s of %v is set but not owned: Acquire it, and wait for OnGranted", name, o.id))
 	}
 }
 
@@ -123,48 +142,46 @@ func (o *Object) publish(at alsp.Time) {
 	if o.gone {
 		return
 	}
+	if o.last == nil {
+		o.last = make([]lastSent, len(o.flags))
+	}
 	f.encoder.Reset()
-	f.values = f.values[:0]
+	n := 0
 	for slot, flag := range o.flags {
 		if flag&changed == 0 {
 			continue
 		}
-		if data := f.encode(o.class, o.self, slot); o.goesOut(slot, data) {
-			o.noteSent(slot, data)
-			f.values = append(f.values, Value{o.class.names[slot], data})
+		data, err := f.encoder.Value(o.self, slot)
+		if err != nil {
+			f.cannotEncode(o.class, slot, err)
+			return
 		}
+		last := &o.last[slot]
+		if flag&sent != 0 && (o.class.checks[slot] != nil || last.equals(data)) && o.holdsBack(slot, data) {
+			continue
+		}
+		last.set(data, f.now)
+		o.flags[slot] = flag&^changed | sent
+		f.values[n].Name, f.values[n].Data = o.class.names[slot], data
+		n++
 	}
-	isNew := !o.announced && o.flags[0]&owned != 0 && o.id.Origin == f.config.Name
-	if f.err == nil && (len(f.values) > 0 || isNew) {
+	if f.err == nil && (n > 0 || !o.announced && o.flags[0]&owned != 0 && o.id.Origin == f.config.Name) {
 		o.announced = true
-		f.must(f.link.Update(o.id, at, f.values))
+		f.must(f.link.Update(o.id, at, f.values[:n]))
 	}
 }
 
-// goesOut decides on an attribute that has been set. A change that is held back is considered again each cycle.
-func (o *Object) goesOut(slot int, data []byte) bool {
-	if o.flags[slot]&sent == 0 {
-		return true
-	}
-	same, check := bytes.Equal(data, o.last[slot].Data), o.class.checks[slot]
-	switch {
-	case check == nil && !same, check != nil && o.f.err == nil && check.passes(data, &o.last[slot]):
-		return true
-	case same:
+// holdsBack decides on a value that is unchanged or has a check function. A change is considered again each cycle.
+func (o *Object) holdsBack(slot int, data []byte) bool {
+	switch last, check := &o.last[slot], o.class.checks[slot]; {
+	case check != nil && check.passes(data, last):
+		return false
+	case last.equals(data):
 		o.flags[slot] &^= changed
 	case !o.withheld:
 		o.withheld, o.f.withheld = true, append(o.f.withheld, o)
 	}
-	return false
-}
-
-func (o *Object) noteSent(slot int, data []byte) {
-	if o.last == nil {
-		o.last = make([]lastSent, len(o.flags))
-	}
-	last := &o.last[slot]
-	last.Data, last.At = append(last.Data[:0], data...), o.f.now
-	o.flags[slot] = o.flags[slot]&^changed | sent
+	return true
 }
 
 // Delete ends the object, after publishing the changes made so far. The federate must own its [Identity].

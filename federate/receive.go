@@ -53,17 +53,32 @@ func (f *Federate) handOver(e *alsp.Event, again bool) {
 	f.event = nil
 }
 
-func (f *Federate) decode(into codec.Message, slot int, field *alsp.Field) {
-	f.decoder.Begin(field.Data)
-	into.Decode(&f.decoder, slot)
-	if err := f.decoder.End(); err != nil {
-		e := f.event
-		subject := e.Class.Name
-		if e.Type != alsp.Interaction {
-			subject += " " + e.Object.String()
+// decode stores the values of an event that have a place among so many slots. It marks them in an object's flags.
+func (f *Federate) decode(e *alsp.Event, v *view, into codec.Message, slots int, flags []flags) {
+	d := &f.decoder
+	for i := range e.Values {
+		field := &e.Values[i]
+		slot := v.slots[field.Slot]
+		if slot < 0 || slot >= slots {
+			continue
 		}
-		f.must(fmt.Errorf("%s of %s from %s is no valid %v: %w", field.Attribute.Name, subject, e.From, field.Attribute.Type, err))
+		if d.Fresh = false; flags != nil {
+			d.Fresh, flags[slot] = flags[slot]&lent != 0, flags[slot]&^(lent|changed)|known
+		}
+		d.Begin(field.Data)
+		into.Decode(d, slot)
+		if err := d.End(); err != nil {
+			f.cannotDecode(e, field, err)
+		}
 	}
+}
+
+func (f *Federate) cannotDecode(e *alsp.Event, field *alsp.Field, err error) {
+	subject := e.Class.Name
+	if e.Type != alsp.Interaction {
+		subject += " " + e.Object.String()
+	}
+	f.must(fmt.Errorf("%s of %s from %s is no valid %v: %w", field.Attribute.Name, subject, e.From, field.Attribute.Type, err))
 }
 
 func (f *Federate) receiveValues(e *alsp.Event, again bool) {
@@ -77,12 +92,8 @@ func (f *Federate) receiveValues(e *alsp.Event, again bool) {
 	if o == nil {
 		return
 	}
-	for i := 0; i < len(e.Values) && !again; i++ {
-		if slot := v.slots[e.Values[i].Slot]; slot > 0 && slot < len(o.flags) {
-			f.decoder.Fresh = o.flags[slot]&lent != 0
-			f.decode(o.self, slot, &e.Values[i])
-			o.flags[slot] = o.flags[slot]&^(lent|changed) | known
-		}
+	if !again {
+		f.decode(e, v, o.self, len(o.flags), o.flags)
 	}
 	if e.Type == alsp.Create {
 		f.notify(o, discovered, nil)
@@ -125,24 +136,16 @@ func (f *Federate) receiveInteraction(e *alsp.Event) {
 		if len(c.callbacks[received]) == 0 {
 			continue
 		}
-		ours := func(i int) (slot int, ok bool) {
-			slot = v.slots[e.Values[i].Slot]
-			return slot, slot >= 0 && slot < len(c.names)
-		}
 		missing := len(c.names)
 		for i := range e.Values {
-			if _, ok := ours(i); ok {
+			if slot := v.slots[e.Values[i].Slot]; slot >= 0 && slot < len(c.names) {
 				missing--
 			}
 		}
-		if f.decoder.Fresh = false; missing > 0 {
+		if missing > 0 {
 			c.clear()
 		}
-		for i := range e.Values {
-			if slot, ok := ours(i); ok {
-				f.decode(c.incoming, slot, &e.Values[i])
-			}
-		}
+		f.decode(e, v, c.incoming, len(c.names), nil)
 		f.callEach(c.callbacks[received], c.incoming, nil)
 	}
 }

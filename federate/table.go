@@ -22,6 +22,7 @@ type objectTable struct {
 type origin struct {
 	name    string
 	objects map[uint64]*Object
+	last    *Object // found
 }
 
 func (f *Federate) nextID() alsp.ObjectID {
@@ -35,7 +36,18 @@ func (f *Federate) find(id alsp.ObjectID) *Object {
 			return nil
 		}
 	}
-	return f.lastOrigin.objects[id.Number]
+	return f.lastOrigin.find(id.Number)
+}
+
+// find first tries the object that came next last time, since senders mostly go through theirs in one order.
+func (from *origin) find(number uint64) *Object {
+	last := from.last
+	if last != nil && last.next != nil && last.next.id.Number == number && !last.next.gone {
+		from.last = last.next
+	} else if from.last = from.objects[number]; last != nil && !last.gone {
+		last.next = from.last
+	}
+	return from.last
 }
 
 func (f *Federate) newObject(c *class, id alsp.ObjectID) *Object {
@@ -48,7 +60,7 @@ func (f *Federate) newObject(c *class, id alsp.ObjectID) *Object {
 
 func (f *Federate) add(o *Object, id alsp.ObjectID) {
 	if f.origins[id.Origin] == nil {
-		f.origins[id.Origin] = &origin{id.Origin, map[uint64]*Object{}}
+		f.origins[id.Origin] = &origin{name: id.Origin, objects: map[uint64]*Object{}}
 	}
 	f.seen++
 	f.origins[id.Origin].objects[id.Number], o.id, o.age, o.gone = o, id, f.seen, false
@@ -63,7 +75,7 @@ func (f *Federate) forget(o *Object, filtered bool) {
 		return
 	}
 	delete(f.origins[o.id.Origin].objects, o.id.Number)
-	o.gone = true
+	o.gone, o.next = true, nil
 	for c := o.class; c != nil; c = c.parent {
 		if c.removed++; c.removed > len(c.objects)/2 {
 			c.sweep()

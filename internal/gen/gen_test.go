@@ -63,7 +63,7 @@ func roundTrip(t *testing.T, paths []string) {
 }
 
 func goCommand(t *testing.T, dir, verb, packages string) string {
-	cmd := exec.Command("go", verb, "-trimpath", packages) // with no paths in it, a build is found in the cache
+	cmd := exec.Command("go", verb, packages)
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOWORK="+filepath.Join(dir, "go.work"), "GOFLAGS=")
 	output, err := cmd.CombinedOutput()
 	if err != nil {
