@@ -1,0 +1,117 @@
+//go:build unix
+
+package console
+
+import (
+	"bufio"
+	"crypto/rand"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/alsp/alsp/internal/alsptest"
+	"github.com/alsp/alsp/internal/path/connect"
+)
+
+func start(t *testing.T, cmd *exec.Cmd) {
+	t.Helper()
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = cmd.Wait() }) // the end of the test interrupts it
+}
+
+// startConsole runs a command that serves a console, and returns its address and the rest of its output.
+func startConsole(t *testing.T, args ...string) (string, *bufio.Scanner) {
+	t.Helper()
+	cmd := alsptest.Command(t, args...)
+	cmd.Stderr = t.Output()
+	stdout, err := cmd.StdoutPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	start(t, cmd)
+	lines := bufio.NewScanner(stdout)
+	lines.Scan()
+	address, ok := strings.CutPrefix(lines.Text(), "console at ")
+	if !ok {
+		t.Fatalf("alsp %q began with %q", args, lines.Text())
+	}
+	return address, lines
+}
+
+func signal(t *testing.T, p *os.Process, s syscall.Signal) {
+	t.Helper()
+	if err := p.Signal(s); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestPageShowsAndSteersTheDemo(t *testing.T) {
+	b := newBrowser(t)
+	t.Cleanup(connect.Cleanup)
+	confederation, saves := "joint-"+strings.ToLower(rand.Text()[:6]), t.TempDir()
+	members := map[string]*os.Process{}
+	launch := func(name string) {
+		cmd := alsptest.Command(t, "demo", "member", name)
+		cmd.Env = append(cmd.Env, "ALSP_CONFEDERATION="+confederation, "ALSP_EXPECT=ground,air,naval,logistics,sensor", "ALSP_PACE=300", "ALSP_SAVES="+saves)
+		start(t, cmd)
+		members[name] = cmd.Process
+	}
+	// The console is given no model, and comes before there is one.
+	address, _ := startConsole(t, "console", "--confederation", confederation, "--listen", "127.0.0.1:0", "--token", "a b&c")
+	b.open(address)
+	b.until(`text("#headline") == "No member has joined."`)
+	for _, name := range []string{"ground", "air", "naval", "logistics"} {
+		launch(name)
+	}
+	b.until(`text("[data-member=sensor] .doing") == "has not started"`)
+	launch("sensor")
+
+	b.until(`text("#state") == "running" && [...scene.objects.values()].filter((o) => o.placed && o.side == "red").length > 20`)
+	b.until(`text("#legend").includes("Ship") && scene.status.filters.flatMap((f) => f.areas.map((a) => a.shape)).join() == "box,box,circle"`)
+
+	b.press("]")
+	b.until(`scene.status.pace == 1000 && scene.time > 1900 && text("#log").includes("Contact")`)
+	b.press("[")
+	b.until(`scene.status.pace == 300`)
+
+	b.press(" ")
+	b.until(`text("#state") == "paused" && text("#toggle") == "Resume"`)
+	pausedAt := evaluate[string](b, `text("#clock")`)
+
+	b.fillIn("/", "ground:3 side=blue")
+	b.until(`text("#matches").includes(" of ") && document.querySelector("#rows .row")?.dataset.id.startsWith("ground:3")`)
+	b.press(kb.ArrowDown)
+	b.until(`/supply[\d.]+logistics/.test(text("#attributes")) && /strength[\d.]+ground/.test(text("#attributes"))`)
+	b.until(`text("#series").includes("position.lat") && / at /.test(document.getElementById("plot").ariaLabel)`)
+	if now := evaluate[string](b, `text("#clock")`); now != pausedAt {
+		t.Errorf("the clock went from %s to %s during the pause", pausedAt, now)
+	}
+
+	b.press(".")
+	b.until(`text("#state") == "paused" && text("#clock") > "` + pausedAt + `"`)
+	b.fillIn("s", "drill\r")
+	b.until(`text("#toast") == "Saved drill."`)
+	if _, err := os.Stat(saves + "/drill/manifest.json"); err != nil {
+		t.Error(err)
+	}
+	b.click("#toggle")
+	b.until(`text("#state") == "running"`)
+
+	signal(t, members["naval"], syscall.SIGSTOP)
+	t.Cleanup(func() { _ = members["naval"].Signal(syscall.SIGCONT) })
+	b.until(`text("#state") == "stalled" && text("#headline").includes("by naval") && text("[data-member=naval] .doing").startsWith("silent")`)
+	b.until(`text("[data-member=ground] .doing").includes("waits for") && document.querySelector(".cost.most")?.parentNode.dataset.member == "naval"`)
+	b.photograph("stalled", 1440, 900, "light")
+	signal(t, members["naval"], syscall.SIGCONT)
+	b.until(`text("#state") == "running"`)
+
+	b.do(chromedp.SetValue(chromedp.CSS("#pace"), "0"))
+	b.until(`text("#state") == "ended" && text("#clock").startsWith("1d") && scene.objects.size > 20`)
+}

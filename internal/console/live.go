@@ -1,0 +1,223 @@
+package console
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/model"
+)
+
+const (
+	// glance is how often the observer wakes. In between it sleeps, and so takes no processor from the members.
+	glance = 100 * time.Millisecond
+	// rejoinAfter is the rest after a run has ended or the observer was dropped.
+	rejoinAfter = time.Second
+)
+
+// Live is a running confederation, as an observer and an inspector see it.
+type Live struct {
+	world *world
+	// member is the observer's name.
+	member string
+
+	mu        sync.Mutex
+	inspector *alsp.Inspector // nil while detached
+	standing
+}
+
+// NewLive returns a source that shows nothing until it is attached. The name is for the page's header.
+func NewLive(name string) *Live {
+	l := &Live{world: newWorld(), member: "console-" + strings.ToLower(rand.Text()[:6])}
+	l.last = report{Name: name, State: "waiting", Headline: "No member has joined.", Members: []lane{}, Filters: []areaFilter{}}
+	return l
+}
+
+// Attach joins a confederation and follows it, from one run to the next, until detach is called.
+// The Config needs no model: the members bring theirs.
+func (l *Live) Attach(ctx context.Context, config alsp.Config) (detach func() error, err error) {
+	config.Name, config.Observer, config.OnLoss = l.member, true, alsp.Continue
+	config.Logger = slog.New(slog.DiscardHandler) // the page says whom the run waits for
+	inspector, err := alsp.Inspect(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	if config.Model == nil {
+		config.Model = model.MustParse("name: console")
+	}
+	o, err := l.join(ctx, config)
+	if err != nil {
+		return nil, errors.Join(err, inspector.Close())
+	}
+	l.steerWith(inspector)
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() { l.watch(ctx, inspector) })
+	running.Go(func() { l.followRuns(ctx, o, config) })
+	return func() error {
+		cancel()
+		running.Wait()
+		l.steerWith(nil)
+		return inspector.Close()
+	}, nil
+}
+
+func (l *Live) steerWith(inspector *alsp.Inspector) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.inspector = inspector; inspector == nil {
+		l.take(alsp.Status{}, l.member)
+	}
+}
+
+// observer is one membership of the console.
+type observer struct {
+	*alsp.Simulation
+	world      *world
+	subscribed *model.Model
+	began      bool // the world shows this membership, and no longer the last one
+}
+
+func (l *Live) join(ctx context.Context, config alsp.Config) (*observer, error) {
+	sim, err := alsp.Join(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	o := &observer{Simulation: sim, world: l.world}
+	if err = errors.Join(o.subscribe(), sim.SubscribeInteraction(model.InteractionRoot)); err == nil {
+		_, err = sim.Start(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, sim.Close())
+	}
+	return o, nil
+}
+
+// subscribe asks for the classes that the model has gained. Asking for the root would bring only the root's attributes.
+func (o *observer) subscribe() error {
+	m := o.Model()
+	if m == o.subscribed {
+		return nil
+	}
+	for i, class := range m.Classes {
+		if old := o.subscribed; old == nil || i >= len(old.Classes) || len(old.Classes[i].Attributes) < len(class.Attributes) {
+			if err := o.Subscribe(class.QualifiedName()); err != nil {
+				return err
+			}
+		}
+	}
+	o.subscribed = m
+	return nil
+}
+
+func (o *observer) receive(e *alsp.Event) {
+	if e.Type == alsp.Joined && strings.HasPrefix(e.From, "console-") {
+		return
+	}
+	o.world.mu.Lock()
+	defer o.world.mu.Unlock()
+	if !o.began {
+		o.world.reset()
+		o.began, o.world.holders = true, o.Holders
+	}
+	o.world.apply(e)
+}
+
+// catchUp takes what has come, but goes no further than the members have: a pause would have to wait for that time.
+func (o *observer) catchUp(ctx context.Context, members alsp.Time) error {
+	if err := errors.Join(o.Poll(ctx, 0, o.receive), o.subscribe()); err != nil {
+		return err
+	}
+	target := o.Reachable()
+	if target != alsp.End {
+		target = min(target, members)
+	}
+	if target <= o.Now() {
+		return nil
+	}
+	_, err := o.Advance(ctx, target, o.receive)
+	return err
+}
+
+func (l *Live) followRuns(ctx context.Context, o *observer, config alsp.Config) {
+	for err := l.follow(ctx, o); ctx.Err() == nil; {
+		if errors.Is(err, alsp.ErrRestored) {
+			err = nil
+		} else if err != nil {
+			slog.Warn("the console has lost the run, and joins again", "error", err)
+		}
+		l.mu.Lock()
+		l.fault = err
+		l.mu.Unlock()
+		if !rest(ctx, rejoinAfter) {
+			return
+		}
+		if o, err = l.join(ctx, config); err == nil {
+			err = l.follow(ctx, o)
+		}
+	}
+}
+
+// follow returns when the run or ctx ends. Then it takes what is left and resigns, so that nobody sees a loss.
+func (l *Live) follow(ctx context.Context, o *observer) (err error) {
+	defer o.Close()
+	l.mu.Lock()
+	l.fault = nil
+	l.mu.Unlock()
+	for err == nil && o.Now() != alsp.End && rest(ctx, glance) {
+		err = o.catchUp(ctx, l.report().Time)
+	}
+	parting, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	if err == nil && o.Now() != alsp.End {
+		err = o.catchUp(parting, o.Now())
+	}
+	_ = o.Resign(parting) // closing does as well, if less politely
+	return err
+}
+
+func rest(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (l *Live) shown() *world { return l.world }
+
+func (l *Live) obey(ctx context.Context, c command) (err error) {
+	l.mu.Lock()
+	inspector := l.inspector
+	l.mu.Unlock()
+	if inspector == nil {
+		return errors.New("the run has ended")
+	}
+	switch c.Do {
+	case "pause":
+		_, err = inspector.Pause(ctx)
+	case "resume":
+		err = inspector.Resume(ctx)
+	case "step":
+		if l.report().Held {
+			_, err = inspector.Step(ctx)
+		} else {
+			_, err = inspector.Pause(ctx)
+		}
+	case "pace":
+		err = inspector.Pace(ctx, c.Scale)
+	case "save":
+		err = inspector.Save(ctx, c.Label)
+	default:
+		return fmt.Errorf("a run can pause, resume, step, pace and save, not %.40q", c.Do)
+	}
+	l.look(ctx, inspector)
+	return err
+}
