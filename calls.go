@@ -3,6 +3,7 @@ package alsp
 import (
 	"github.com/alsp/alsp/internal/acm"
 	"github.com/alsp/alsp/internal/acm/interest"
+	"github.com/alsp/alsp/internal/acm/journal"
 	"github.com/alsp/alsp/model"
 )
 
@@ -16,27 +17,38 @@ func (s *Simulation) call(do func() error) error {
 	return s.sent()
 }
 
+// noted makes a call that a recorder is to hear of.
+func (s *Simulation) noted(call journal.Call, do func() error) error {
+	return s.call(func() error {
+		err := do()
+		if err == nil {
+			s.core.Note(call)
+		}
+		return err
+	})
+}
+
 // Publish declares the update set of a class and its subclasses: the named attributes, or all.
 func (s *Simulation) Publish(class string, attributes ...string) error {
 	if len(attributes) == 0 {
 		attributes = nil
 	}
-	return s.call(func() error { return s.core.Publish(class, attributes) })
+	return s.noted(journal.Call{Op: journal.Publish, Name: class, Attributes: attributes}, func() error { return s.core.Publish(class, attributes) })
 }
 
 // Unpublish withdraws a Publish. Locks stay where they are.
 func (s *Simulation) Unpublish(class string) error {
-	return s.call(func() error { return s.core.Unpublish(class) })
+	return s.noted(journal.Call{Op: journal.Unpublish, Name: class}, func() error { return s.core.Unpublish(class) })
 }
 
 // PublishInteraction declares that the simulation sends a kind of interaction and those below it.
 func (s *Simulation) PublishInteraction(kind string) error {
-	return s.call(func() error { return s.core.PublishKind(kind, true) })
+	return s.noted(journal.Call{Op: journal.PublishInteraction, Name: kind}, func() error { return s.core.PublishKind(kind, true) })
 }
 
 // UnpublishInteraction withdraws a PublishInteraction.
 func (s *Simulation) UnpublishInteraction(kind string) error {
-	return s.call(func() error { return s.core.PublishKind(kind, false) })
+	return s.noted(journal.Call{Op: journal.UnpublishInteraction, Name: kind}, func() error { return s.core.PublishKind(kind, false) })
 }
 
 // SubscribeOption narrows a subscription.
@@ -66,27 +78,28 @@ func (s *Simulation) Subscribe(class string, options ...SubscribeOption) error {
 	for _, option := range options {
 		option(&subscription)
 	}
-	return s.call(func() error { return s.core.Subscribe(class, subscription) })
+	call := journal.Call{Op: journal.Subscribe, Name: class, Create: subscription.Create, Attributes: subscription.Interest, Filter: subscription.Filter}
+	return s.noted(call, func() error { return s.core.Subscribe(class, subscription) })
 }
 
 // Unsubscribe withdraws a Subscribe. The ghosts go as filtered.
 func (s *Simulation) Unsubscribe(class string) error {
-	return s.call(func() error { return s.core.Unsubscribe(class) })
+	return s.noted(journal.Call{Op: journal.Unsubscribe, Name: class}, func() error { return s.core.Unsubscribe(class) })
 }
 
 // SubscribeInteraction asks for a kind of interaction and those below it.
 func (s *Simulation) SubscribeInteraction(kind string) error {
-	return s.call(func() error { return s.core.SubscribeKind(kind, acm.Pass) })
+	return s.noted(journal.Call{Op: journal.SubscribeInteraction, Name: kind}, func() error { return s.core.SubscribeKind(kind, acm.Pass) })
 }
 
 // IgnoreInteraction leaves out a branch below a subscribed kind. The nearest declaration above a kind decides.
 func (s *Simulation) IgnoreInteraction(kind string) error {
-	return s.call(func() error { return s.core.SubscribeKind(kind, acm.Ignore) })
+	return s.noted(journal.Call{Op: journal.IgnoreInteraction, Name: kind}, func() error { return s.core.SubscribeKind(kind, acm.Ignore) })
 }
 
 // UnsubscribeInteraction withdraws a SubscribeInteraction or an IgnoreInteraction.
 func (s *Simulation) UnsubscribeInteraction(kind string) error {
-	return s.call(func() error { return s.core.SubscribeKind(kind, acm.Inherit) })
+	return s.noted(journal.Call{Op: journal.UnsubscribeInteraction, Name: kind}, func() error { return s.core.SubscribeKind(kind, acm.Inherit) })
 }
 
 // Register makes an object with a number that the simulation has not used before. Its identifying attribute and
@@ -94,7 +107,11 @@ func (s *Simulation) UnsubscribeInteraction(kind string) error {
 func (s *Simulation) Register(number uint64, class string, unlocked ...string) (ObjectID, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.core.Register(number, class, unlocked)
+	id, err := s.core.Register(number, class, unlocked)
+	if err == nil {
+		s.core.Note(journal.Call{Op: journal.Register, Object: id, Name: class, Attributes: unlocked})
+	}
+	return id, err
 }
 
 // ClassOf returns the class of an object that the simulation knows.
@@ -122,23 +139,23 @@ func (s *Simulation) Delete(id ObjectID, at Time) error {
 
 // Refresh asks for an object's subscribed attributes again: those named, or all. They come as an Update.
 func (s *Simulation) Refresh(id ObjectID, at Time, attributes ...string) error {
-	return s.call(func() error { return s.core.Refresh(id, at, attributes) })
+	return s.noted(journal.Call{Op: journal.Refresh, Object: id, At: at, Attributes: attributes}, func() error { return s.core.Refresh(id, at, attributes) })
 }
 
 // RefreshClass is Refresh for every object of a class and its subclasses.
 func (s *Simulation) RefreshClass(class string, at Time, attributes ...string) error {
-	return s.call(func() error { return s.core.RefreshClass(class, at, attributes) })
+	return s.noted(journal.Call{Op: journal.RefreshClass, Name: class, At: at, Attributes: attributes}, func() error { return s.core.RefreshClass(class, at, attributes) })
 }
 
 // Lock asks for attributes of the update set. Each is later delivered as Granted or Denied.
 // Whoever locks "id" owns the object.
 func (s *Simulation) Lock(id ObjectID, at Time, attributes ...string) error {
-	return s.call(func() error { return s.core.Lock(id, at, attributes) })
+	return s.noted(journal.Call{Op: journal.Lock, Object: id, At: at, Attributes: attributes}, func() error { return s.core.Lock(id, at, attributes) })
 }
 
 // Unlock gives attributes up, no earlier than the simulation's latest update of them. The first to ask gets them.
 func (s *Simulation) Unlock(id ObjectID, at Time, attributes ...string) error {
-	return s.call(func() error { return s.core.Unlock(id, at, attributes) })
+	return s.noted(journal.Call{Op: journal.Unlock, Object: id, At: at, Attributes: attributes}, func() error { return s.core.Unlock(id, at, attributes) })
 }
 
 // LockState is how an attribute stands with one simulation. It prints as "gone", "unlocked" or "locked".
@@ -171,7 +188,7 @@ func (s *Simulation) Locks(id ObjectID) ([]Lock, error) {
 
 // Save asks for a confederation save at a time. Every regulating member later gets Committed or Aborted.
 func (s *Simulation) Save(label string, at Time) error {
-	return s.call(func() error { return s.core.Save(label, at) })
+	return s.noted(journal.Call{Op: journal.Save, Name: label, At: at}, func() error { return s.core.Save(label, at) })
 }
 
 // Flush sends what has been batched. That also happens at every wait, and within a few milliseconds without one.

@@ -60,6 +60,9 @@ type Config struct {
 	// Pace is the first limit on simulated seconds a second. Stopwatch is read only while there is one.
 	Pace      float64
 	Stopwatch func() time.Duration
+
+	// Journal makes the member a recorder, and takes the entries of the others' journals, valid during the call.
+	Journal func(from wire.NodeID, entries []byte)
 }
 
 // Core is one member's ACM. It is the wire.Receiver of its network.
@@ -111,7 +114,8 @@ type Core struct {
 	restart   *restart
 	restarted uint64 // the nonce of the restart that made this core
 
-	out output
+	out     output
+	journal journaling
 
 	unconstrained bool
 	annotation    annotation
@@ -122,6 +126,7 @@ type Core struct {
 	entries                           []record.Entry
 	calls                             uint64
 	laggards                          []*member
+	uncharged                         time.Duration
 
 	sent, received uint64
 }

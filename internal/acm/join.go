@@ -80,6 +80,9 @@ func (c *Core) Up(peer wire.Peer, id wire.NodeID) {
 	}
 	b := c.control(record.Hello).Int(protocol).Byte(role).Text(c.self.Name).Fixed(uint64(c.self.lookahead))
 	c.tell(c.to(m), b.Bool(c.self.keepOnLoss).Bool(c.self.federate).Bool(c.self.phase >= admitted).Fixed(c.saves.restoredID).Bytes(c.modelBytes()))
+	if c.config.Journal != nil {
+		c.tell(c.to(m), c.control(record.Journal))
+	}
 	if c.self.phase >= admitted {
 		c.tell(c.to(m), c.control(record.Admitted))
 	}
@@ -265,6 +268,7 @@ func (c *Core) merge(m *member) {
 func (c *Core) grow(merged *model.Model) {
 	if merged != c.model {
 		c.adopt(merged)
+		c.journalModel()
 		c.tell(c.toEveryone(), c.control(record.Model).Bytes(c.modelBytes()))
 	}
 }

@@ -38,6 +38,7 @@ func (c *Core) handOver(keep bool) {
 	if c.regulating() && c.joining.running {
 		when = simtime.Max(c.bound(), c.latest)
 	}
+	c.noteResignation(when, keep)
 	c.outlook = nil
 	for _, o := range c.objects.All() {
 		if passed := o.Tenure(0).Generation; passed > 0 && o.Slots[0].Lock == store.Gone && !c.outlookFor(when).deleted[o] {

@@ -37,6 +37,7 @@ type member struct {
 	optional   bool // an observer that nobody waits for
 	federate   bool
 	dormant    bool // a federate that does not regulate
+	recorder   bool // it gets our journal, and has no part in syncs or saves
 	keepOnLoss bool
 	model      *model.Model // in its numbering; nil if that is ours
 	numbering  *numbering   // nil if its records need no renumbering
@@ -184,7 +185,9 @@ func (c *Core) to(m *member) *audience {
 }
 
 func (c *Core) setPhase(m *member, p phase) {
-	m.phase, m.alone = p, nil
+	if m.phase, m.alone = p, nil; m.recorder && p == left {
+		c.dropRecorder()
+	}
 	c.regroup()
 }
 

@@ -132,7 +132,9 @@ func (c *Core) Update(id model.ObjectID, at simtime.Time, values []Value) error 
 		o.Latest = simtime.Max(o.Latest, when)
 	}
 	c.outlook = nil
-	c.sent++
+	if c.sent++; c.journal.to != nil {
+		c.note(b)
+	}
 	c.distribute(route, wanted, when, b, offset, note.annex)
 	return nil
 }
@@ -233,8 +235,10 @@ func (c *Core) Interact(kind string, at simtime.Time, values []Value) error {
 	if err = checkSize(b); err != nil {
 		return err
 	}
-	c.sent++
 	c.buf = record.End(b)
+	if c.sent++; c.journal.to != nil {
+		c.note(b)
+	}
 	c.transmitMessage(c.kindAudience(ci), when, b, note.annex)
 	return nil
 }
@@ -250,7 +254,9 @@ func (c *Core) Delete(id model.ObjectID, at simtime.Time) error {
 		return err
 	}
 	c.outlook = nil
-	c.sent++
+	if c.sent++; c.journal.to != nil {
+		c.note(record.End(c.about(record.Delete, when, o, uint64(deleted))))
+	}
 	c.announceDelete(o, when, deleted, note)
 	if when.Time < 0 {
 		c.erase(o)

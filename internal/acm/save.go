@@ -301,7 +301,7 @@ func (c *Core) tryCommitting(s *save) {
 		c.abort(s, fmt.Sprintf("every member resigned before %v", s.At))
 	default:
 		s.committing, s.Members = true, names(members)
-		s.Observers = names(c.filter(func(m *member) bool { return m.live() && m.Observer && !m.optional }))
+		s.Observers = names(c.filter(func(m *member) bool { return m.live() && m.Observer && !m.optional && !m.recorder }))
 		c.config.Vault.Commit(s.SaveInfo)
 	}
 }

@@ -187,6 +187,7 @@ func (c *Core) stepStart() Step {
 	if running := c.among(func(m *member) bool { return m.live() && m.findsUs }); len(running.peers) > 0 {
 		c.send(running, when, c.begin(record.Joined, when))
 	}
+	c.openJournal(c.recorders(), c.saves.restoredID == 0)
 	c.catchUpWithSyncs()
 	c.scheduleSave(c.horizon.Time)
 	c.clock.Recap()

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/alsp/alsp/internal/acm/journal"
 	"github.com/alsp/alsp/internal/acm/record"
 	"github.com/alsp/alsp/internal/wire"
 )
@@ -56,6 +57,7 @@ func (c *Core) Sync(label string) error {
 	if err := c.free(); err != nil {
 		return err
 	}
+	c.Note(journal.Call{Op: journal.Sync, Name: label})
 	c.beginWait(Syncing)
 	if c.wait.label = label; !c.syncs.missed[label] {
 		c.saySync(c.toStarted(), label, c.syncs.passed[label]+1)
@@ -90,7 +92,7 @@ func (c *Core) onSync(from *member, r *wire.Reader) {
 }
 
 func (c *Core) owesSync(m *member) bool {
-	return m.connected && (m.phase == admitted || m.phase == started) && !m.optional && m.syncs[c.wait.label] <= c.syncs.passed[c.wait.label]
+	return m.connected && (m.phase == admitted || m.phase == started) && !m.optional && !m.recorder && m.syncs[c.wait.label] <= c.syncs.passed[c.wait.label]
 }
 
 func (c *Core) stepSync() Step {

@@ -293,7 +293,9 @@ func (c *Core) stepTime() Step {
 	}
 	if head == nil {
 		c.reach(goal, nil)
-		c.now = c.horizon
+		if c.now = c.horizon; c.journal.to != nil {
+			c.noteGrant()
+		}
 		return Done
 	}
 	if c.reach(head.Tag, head); w.reach == WholeInstant { // as our bound has said
@@ -348,6 +350,7 @@ func (c *Core) Report() {
 }
 
 func (c *Core) report() {
+	c.flushJournal()
 	if !c.regulating() || c.wait.mode == Regulating || !c.joining.running || c.self.phase != started {
 		return
 	}

@@ -31,6 +31,9 @@ type Options struct {
 	Config alsp.Config
 	// Env is added to every member's environment.
 	Env []string
+	// Attach are called before each attempt's members are launched, with a Config that says where they will meet.
+	// What they return is called once the members have ended.
+	Attach []func(context.Context, alsp.Config) (detach func() error, err error)
 
 	Stdout, Stderr io.Writer
 }
@@ -87,7 +90,16 @@ func (r *runner) attempt(ctx context.Context) (members []*running, err error) {
 	if err := r.openPath(ctx); err != nil {
 		return nil, err
 	}
-	r.screen.note("confederation %s on %s", r.Config.Confederation, strings.Join(r.entries[0], ","))
+	where := r.Config
+	where.Connect = r.entries[0]
+	r.screen.note("reach this run with: alsp status --confederation %s --connect %s", where.Confederation, strings.Join(where.Connect, ","))
+	for _, attach := range r.Attach {
+		detach, failure := attach(ctx, where)
+		if failure != nil {
+			return nil, failure
+		}
+		defer func() { err = cmp.Or(err, detach()) }()
+	}
 	defer func() { r.stop(members) }()
 	for i, m := range r.Members {
 		if done := r.finished(i); done != nil {

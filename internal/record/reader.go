@@ -1,0 +1,305 @@
+package record
+
+import (
+	"cmp"
+	"container/heap"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/acm/journal"
+	"github.com/alsp/alsp/internal/acm/record"
+	"github.com/alsp/alsp/internal/simtime"
+	"github.com/alsp/alsp/internal/wire"
+	"github.com/alsp/alsp/model"
+)
+
+// Damage is how a recording ends that was not closed in good order. All that is intact comes before it.
+type Damage struct {
+	Path string
+	// Before is the time before which no event is missing.
+	Before alsp.Time
+	Cause  error
+}
+
+func (d *Damage) Error() string {
+	return fmt.Sprintf("%s: %v; it has every event before time %v, and may lack any from then on", d.Path, d.Cause, d.Before)
+}
+
+// Member describes a member of the recorded run: its Name, its Lookahead, whether it is an Observer, and the Time
+// at which its journal begins.
+type Member = journal.Head
+
+// Reader gives the events of a recording in the order of delivery, and its dispatches as they reached the recorder.
+// They are what the members sent, whoever subscribed: an object's first update is its Create, and the
+// regulating members' own coming and going are events too. Its memory does not grow with the length of the recording.
+type Reader struct {
+	path    string
+	file    *file
+	models  models
+	authors map[wire.NodeID]*sender
+	members map[string]Member
+	// awaited are the members that start together: false until a journal begins. Watermarks may overlook those.
+	awaited map[string]bool
+
+	pending   pieces
+	count     uint64
+	watermark simtime.Tag
+	complete  simtime.Tag // the latest watermark of all
+	err       error       // how the file ended
+
+	current piece
+	objects map[alsp.ObjectID]*model.Class // that exist; nil until the first update
+	ready   []alsp.Event
+	event   alsp.Event
+}
+
+type sender struct {
+	author
+	resigned, lost bool
+	promise        simtime.Tag
+}
+
+// piece is a run of one member's messages with the same tag, or without data a notice about the member.
+type piece struct {
+	when      simtime.Tag
+	from      *sender
+	count     uint64
+	data      []byte
+	numbering *model.Model
+	notice    alsp.EventType
+}
+
+type pieces []piece
+
+func (p pieces) Len() int      { return len(p) }
+func (p pieces) Swap(i, j int) { p[i], p[j] = p[j], p[i] }
+func (p pieces) Less(i, j int) bool {
+	a, b := &p[i], &p[j]
+	if a.when != b.when {
+		return a.when.Before(b.when)
+	}
+	if a.when.Time < 0 {
+		return a.count < b.count
+	}
+	return cmp.Or(cmp.Compare(a.from.Name, b.from.Name), cmp.Compare(a.count, b.count)) < 0
+}
+func (p *pieces) Push(x any) { *p = append(*p, x.(piece)) }
+func (p *pieces) Pop() any {
+	last := len(*p) - 1
+	x := (*p)[last]
+	(*p)[last], *p = piece{}, (*p)[:last]
+	return x
+}
+
+// Open opens a recording, and reads on to its first event.
+func Open(path string) (*Reader, error) {
+	f, err := openFile(path)
+	if err != nil {
+		return nil, err
+	}
+	r := &Reader{path: path, file: f, members: map[string]Member{}, objects: map[alsp.ObjectID]*model.Class{}}
+	r.begin()
+	r.fill()
+	return r, nil
+}
+
+// Close closes the file.
+func (r *Reader) Close() error { return r.file.Close() }
+
+// Model returns the union of the models read so far. The classes of the latest event are among its own.
+func (r *Reader) Model() *model.Model {
+	if r.models.merged == nil {
+		return model.MustParse("name: recording")
+	}
+	return r.models.merged
+}
+
+// Members returns the members read so far, by name.
+func (r *Reader) Members() []Member {
+	return slices.SortedFunc(maps.Values(r.members), func(a, b Member) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// Next returns an event that is valid until the next call. The error is io.EOF or a *Damage.
+func (r *Reader) Next() (*alsp.Event, error) {
+	for {
+		switch {
+		case len(r.ready) > 0:
+			r.event, r.ready = r.ready[0], r.ready[1:]
+			return &r.event, nil
+		case len(r.current.data) > 0:
+			if r.nextMessage() {
+				return &r.event, nil
+			}
+		case r.due():
+			r.open(heap.Pop(&r.pending).(piece))
+		case r.err != nil:
+			return nil, r.err
+		default:
+			r.fill()
+		}
+	}
+}
+
+func (r *Reader) due() bool {
+	return len(r.pending) > 0 && (r.err != nil || r.pending[0].when.Before(r.watermark))
+}
+
+func (r *Reader) fill() {
+	for r.err == nil && !r.due() && len(r.ready) == 0 {
+		fr, err := r.file.next(0)
+		if err == nil {
+			err = r.take(fr)
+		}
+		r.fail(err)
+	}
+}
+
+func (r *Reader) fail(err error) {
+	if r.err = err; err != nil && !errors.Is(err, io.EOF) {
+		r.err = &Damage{r.path, r.complete.Time, err}
+	}
+}
+
+func (r *Reader) take(fr frame) error {
+	switch s := r.authors[fr.node]; fr.kind {
+	case frameBegin:
+		r.begin()
+	case frameJournal:
+		if s == nil {
+			s = new(sender)
+			r.authors[fr.node] = s
+		}
+		return r.takeJournal(s, fr.payload)
+	case frameWatermark:
+		body := wire.NewReader(fr.payload)
+		if mark := record.ReadTag(&body); !slices.Contains(slices.Collect(maps.Values(r.awaited)), false) {
+			r.watermark, r.complete = mark, simtime.Max(r.complete, mark)
+		}
+		return body.Err()
+	case frameGone:
+		if delete(r.authors, fr.node); s != nil && !s.resigned {
+			r.notify(s, alsp.Lost, simtime.Max(s.promise, r.watermark))
+		}
+	}
+	return nil
+}
+
+// begin forgets a run that has gone back to a save: what it had stamped for later never happened.
+func (r *Reader) begin() {
+	r.remove(func(alsp.ObjectID) bool { return true }, "", alsp.Untimed, "restored")
+	r.authors, r.awaited, r.pending = map[wire.NodeID]*sender{}, map[string]bool{}, nil
+	r.watermark, r.complete = simtime.Tag{}, simtime.Tag{}
+}
+
+func (r *Reader) takeJournal(s *sender, data []byte) (err error) {
+	var e entry
+	for len(data) > 0 {
+		start := data
+		if data, err = s.parse(&e, data, &r.models); err != nil {
+			return err
+		}
+		switch {
+		case e.isMessage():
+			for when := e.When; e.Parse(data) && e.Kind <= record.Delete && e.When == when; {
+				data = data[len(e.Whole):]
+			}
+			e.Parse(start)
+			r.push(piece{when: e.When, from: s, data: start[:len(start)-len(data)], numbering: s.model})
+		case e.op == journal.OpHead:
+			r.meet(s)
+		case e.op == journal.OpGrant:
+			s.promise = e.grant.Granted.After(s.Lookahead)
+		case e.op == journal.OpResignation:
+			s.resigned = true
+			r.notify(s, alsp.Resigned, e.When)
+		case e.op == journal.Register:
+			if r.objects[e.call.Object] == nil {
+				r.objects[e.call.Object] = nil
+			}
+		}
+	}
+	return nil
+}
+
+func (r *Reader) meet(s *sender) {
+	r.members[s.Name], s.promise = s.Head, simtime.Tag{Time: s.Time}.After(s.Lookahead)
+	if !s.Late {
+		for _, name := range s.Expect {
+			if !r.awaited[name] {
+				r.awaited[name] = false
+			}
+		}
+	} else if s.Whole {
+		r.notify(s, alsp.Joined, s.promise)
+	}
+	r.awaited[s.Name] = true
+}
+
+func (r *Reader) notify(s *sender, notice alsp.EventType, when simtime.Tag) {
+	if !s.Observer {
+		r.push(piece{when: when, from: s, notice: notice})
+	}
+}
+
+func (r *Reader) push(p piece) {
+	r.count++
+	p.count = r.count
+	heap.Push(&r.pending, p)
+}
+
+func (r *Reader) open(p piece) {
+	s := p.from
+	if s.lost { // what it had stamped beyond its loss was never delivered
+		return
+	}
+	if s.lost = p.notice == alsp.Lost; s.lost && !s.KeepOnLoss {
+		r.remove(func(id alsp.ObjectID) bool { return id.Origin == s.Name }, s.Name, p.when.Time, "lost")
+	}
+	if r.current = p; p.data == nil {
+		r.ready = append(r.ready, alsp.Event{Type: p.notice, Time: p.when.Time, From: s.Name})
+	}
+}
+
+func (r *Reader) remove(match func(alsp.ObjectID) bool, by string, at alsp.Time, reason string) {
+	ids := slices.SortedFunc(maps.Keys(r.objects), func(a, b alsp.ObjectID) int {
+		return cmp.Or(cmp.Compare(a.Origin, b.Origin), cmp.Compare(a.Number, b.Number))
+	})
+	for _, id := range ids {
+		if !match(id) {
+			continue
+		}
+		if class := r.objects[id]; class != nil {
+			r.ready = append(r.ready, alsp.Event{Type: alsp.Delete, Time: at, From: cmp.Or(by, id.Origin), Object: id, Class: class, Reason: reason})
+		}
+		delete(r.objects, id)
+	}
+}
+
+// nextMessage decodes a message of the current piece, and reports whether it is one to show.
+func (r *Reader) nextMessage() bool {
+	var message record.Record
+	p, e := &r.current, &r.event
+	message.Parse(p.data)
+	p.data = p.data[len(message.Whole):]
+	if !decode(e, &message, p.from.Name, p.numbering) || p.numbering != r.models.merged && !translate(e, r.models.merged) {
+		r.pending, p.data, r.complete = nil, nil, simtime.Min(r.complete, simtime.Max(p.when, simtime.Tag{}))
+		r.fail(wire.ErrMalformed)
+		return false
+	}
+	if e.Type == alsp.Interaction {
+		return true
+	}
+	class, exists := r.objects[e.Object]
+	switch {
+	case e.Type == alsp.Delete:
+		delete(r.objects, e.Object)
+		return class != nil
+	case exists && class == nil:
+		r.objects[e.Object], e.Type = e.Class, alsp.Create
+	}
+	return true
+}

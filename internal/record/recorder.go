@@ -1,0 +1,205 @@
+package record
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/klauspost/compress/s2"
+
+	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/acm"
+	"github.com/alsp/alsp/internal/acm/record"
+	"github.com/alsp/alsp/internal/path/connect"
+	"github.com/alsp/alsp/internal/simtime"
+	"github.com/alsp/alsp/internal/stream"
+	"github.com/alsp/alsp/internal/wire"
+	"github.com/alsp/alsp/model"
+)
+
+const (
+	// flushEvery bounds what a crash of the recorder loses.
+	flushEvery = 200 * time.Millisecond
+	// gather is how long the recorder lets journals pile up, so that it does not take a core at every step of the run.
+	gather = 2 * time.Millisecond
+	// parting is how long it goes on reading once it is told to stop, and then waits for its goodbye to arrive.
+	parting = time.Second
+)
+
+// Writer is a recording in the making.
+type Writer struct {
+	file   *os.File
+	stream *s2.Writer
+	header wire.Buffer
+	err    error
+	bytes  atomic.Uint64
+}
+
+// Create makes a recording. It replaces an earlier recording, but no other file.
+func Create(path string) (*Writer, error) {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+		old, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer old.Close()
+		if !hasSignature(old) {
+			return nil, fmt.Errorf("%s exists and is not a recording: choose another name", path)
+		}
+	}
+	f, err := os.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := f.Write(binary.LittleEndian.AppendUint32([]byte(signature), version)); err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return &Writer{file: f, stream: s2.NewWriter(f, s2.WriterBlockSize(blockSize), s2.WriterConcurrency(1))}, nil
+}
+
+func (w *Writer) write(kind frameType, node wire.NodeID, payload []byte) {
+	w.header = binary.LittleEndian.AppendUint32(w.header[:0].Byte(byte(kind)).Fixed(uint64(node)), uint32(len(payload)))
+	_, _ = w.stream.Write(w.header) // an error sticks
+	_, w.err = w.stream.Write(payload)
+	w.bytes.Add(uint64(len(payload)))
+}
+
+// Bytes returns how much has been recorded, before compression.
+func (w *Writer) Bytes() uint64 { return w.bytes.Load() }
+
+// Close completes the recording, once every Recorder has ended.
+func (w *Writer) Close() error {
+	w.write(frameEnd, 0, nil)
+	return cmp.Or(w.err, w.stream.Close(), w.file.Close())
+}
+
+// Recorder is a Writer's place in a confederation. It has no simulation, so it drives a core itself.
+type Recorder struct {
+	*Writer
+	config    acm.Config
+	node      *stream.Node
+	core      *acm.Core
+	ids       map[wire.Peer]wire.NodeID
+	watermark simtime.Tag
+	started   bool
+}
+
+// Attach joins a confederation as an observer that holds no time back, but is never outrun. Members that start
+// afterwards are recorded whole. A later Attach to the same Writer records a run that takes this one's place.
+func (w *Writer) Attach(ctx context.Context, where alsp.Config) (*Recorder, error) {
+	node, err := connect.Open(ctx, connect.Options{URLs: where.Connect, Confederation: where.Confederation, Key: where.Key, Insecure: where.Insecure})
+	if err != nil {
+		return nil, err
+	}
+	name := "recorder-" + strings.ToLower(rand.Text()[:4])
+	r := &Recorder{Writer: w, node: node, ids: map[wire.Peer]wire.NodeID{}}
+	r.config = acm.Config{
+		ID: node.ID(), Name: name, Observer: true, Expect: []string{name}, Model: model.MustParse("name: recording"),
+		Journal: func(from wire.NodeID, entries []byte) { w.write(frameJournal, from, entries) },
+	}
+	r.core = acm.New(r.config, node)
+	w.write(frameBegin, 0, nil)
+	if err := r.drive(ctx, func() bool { return r.started }); err != nil {
+		return nil, errors.Join(err, node.Close())
+	}
+	return r, nil
+}
+
+// Run records until ctx ends or, with untilOver, until the last regulating member has left. Then it leaves.
+func (r *Recorder) Run(ctx context.Context, untilOver bool) error {
+	defer r.node.Close()
+	err := r.drive(ctx, func() bool { return untilOver && r.core.Over() })
+	if err != nil && !errors.Is(err, ctx.Err()) {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), parting)
+	defer cancel()
+	for got := true; got && ctx.Err() == nil; {
+		got, _ = r.turn()
+	}
+	if r.core.Resign(false) == nil {
+		_ = r.drive(ctx, r.node.Drained) // the recording is complete whether or not the others hear us go
+	}
+	return r.err
+}
+
+func (r *Recorder) drive(ctx context.Context, done func() bool) error {
+	for flushed := time.Now(); ; {
+		got, err := r.turn()
+		if time.Since(flushed) > flushEvery {
+			flushed, r.err = time.Now(), r.stream.Flush()
+		}
+		if err = cmp.Or(err, r.err, ctx.Err()); err != nil || done() {
+			return err
+		}
+		if !got {
+			time.Sleep(gather)
+			r.node.Wait(flushEvery / 4)
+		}
+	}
+}
+
+// turn takes in what has come, and reports whether there was anything.
+func (r *Recorder) turn() (bool, error) {
+	got, err := r.node.Poll(receiver{r.core, r})
+	if err == nil {
+		err = r.step()
+	}
+	if mark, ok := r.core.Watermark(); ok && mark != r.watermark {
+		r.watermark = mark
+		r.write(frameWatermark, 0, record.AppendTag(nil, mark))
+	}
+	r.core.Report()
+	r.node.Flush()
+	return got, err
+}
+
+// step keeps the core in a wait, so that it answers its peers and its queues stay empty.
+func (r *Recorder) step() (err error) {
+	for err == nil {
+		switch r.core.Step() {
+		case acm.Blocked:
+			return nil
+		case acm.Failed:
+			return r.core.Err()
+		case acm.Restarting:
+			next := acm.New(r.config, r.node)
+			r.write(frameBegin, 0, nil)
+			r.core.Successor(next)
+			r.core, r.started = next, false
+		case acm.Done:
+			if r.core.Resigned() || r.core.Now() == alsp.End {
+				return nil
+			}
+			if r.started {
+				err = r.core.Advance(acm.NextEvent, alsp.End)
+			} else {
+				r.started, err = true, r.core.Start()
+			}
+		}
+	}
+	return err
+}
+
+// receiver notes who detaches.
+type receiver struct {
+	*acm.Core
+	recorder *Recorder
+}
+
+func (r receiver) Up(peer wire.Peer, id wire.NodeID) {
+	r.recorder.ids[peer] = id
+	r.Core.Up(peer, id)
+}
+
+func (r receiver) Down(peer wire.Peer, why string) {
+	r.recorder.write(frameGone, r.recorder.ids[peer], nil)
+	r.Core.Down(peer, why)
+}
