@@ -182,6 +182,11 @@ func (c *Core) onSteer(_ *member, r *wire.Reader) {
 
 // Charge puts a sleep down to the members that are furthest behind, in equal shares.
 func (c *Core) Charge(slept time.Duration) {
+	// Looking at every member after each of many short sleeps would cost more than they do, so those are sampled.
+	if c.uncharged += slept; c.uncharged < 2*time.Millisecond {
+		return
+	}
+	slept, c.uncharged = c.uncharged, 0
 	if w := &c.wait; !w.blocked || !w.stepping || !c.regulating() || c.steering.ceiling != simtime.End && c.Steered() != "" {
 		return
 	}

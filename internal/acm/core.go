@@ -107,6 +107,8 @@ type Core struct {
 	outlook *outlook
 	locks   locks
 
+	transfers transfers
+
 	syncs  syncs
 	verify *verification
 	saves  saves

@@ -42,6 +42,7 @@ type Node struct {
 	open      batch // the records that are not yet sealed
 	to        []wire.Peer
 	congested int
+	streak    streak
 
 	id       wire.NodeID
 	path     Path
@@ -137,6 +138,7 @@ func (n *Node) Poll(r wire.Receiver) (bool, error) {
 // tick probes the peers that have been quiet, which is what recovers a lost last packet.
 // Everybody may probe everybody, so the pace slows as the confederation grows.
 func (n *Node) tick(now time.Duration) {
+	n.endStreak()
 	n.tickAt = now + tickInterval
 	interval := probeInterval * time.Duration(1+len(n.byID)/16)
 	idle := true
@@ -201,6 +203,7 @@ func (n *Node) Congestion() []wire.Peer {
 // It asks those that have not, so a later Poll can change the answer.
 func (n *Node) Drained() bool {
 	n.seal()
+	n.endStreak()
 	drained := true
 	for _, p := range n.peers {
 		if len(p.queue) == 0 || p.optional {

@@ -61,6 +61,7 @@ type sink Node
 
 func (s *sink) Reached(id wire.NodeID, route func(wire.Peer)) {
 	n := (*Node)(s)
+	n.endStreak()
 	if p := n.byID[id]; p != nil {
 		route(p.alone[0])
 		if p.state == cut {
@@ -146,6 +147,7 @@ func (n *Node) dropLaggard(p *peer) {
 }
 
 func (n *Node) cutOff(p *peer, why string) {
+	n.endStreak()
 	for _, b := range p.queue {
 		n.pool.release(b)
 	}

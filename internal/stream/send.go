@@ -49,7 +49,11 @@ func (n *Node) seal() {
 		return
 	}
 	b := n.takeOpen()
-	direct, attention := n.direct[:0], false
+	if n.extendStreak(b) {
+		return
+	}
+	n.endStreak()
+	direct, attention, room := n.direct[:0], false, n.limits.Window
 	for _, number := range n.to {
 		p := n.peers[number]
 		if p.state != live || n.err != nil {
@@ -59,15 +63,17 @@ func (n *Node) seal() {
 			direct = append(direct, number)
 		}
 		n.weigh(p)
-		attention = attention || n.probeDue(p) || p.queued > optionalBacklog
+		attention, room = attention || n.probeDue(p) || p.queued > optionalBacklog, min(room, n.roomFor(p))
 	}
 	if n.direct = direct; len(direct) > 0 {
 		n.multicast(direct, b)
 	}
-	n.pool.release(b)
 	if attention {
 		n.attend(n.to)
+	} else if len(direct) == len(n.to) {
+		n.streak.to, n.streak.last, n.streak.room = n.to, b.number, room
 	}
+	n.pool.release(b)
 }
 
 // takeOpen returns the open batch, with the caller as its one holder, and opens another.
@@ -132,9 +138,9 @@ func (n *Node) skip(among []wire.Peer, from, to uint64) {
 }
 
 // probeDue asks early enough that the answer comes before either limit is reached.
-func (n *Node) probeDue(p *peer) bool {
-	return p.unprobed >= min(n.limits.Window, p.flightLimit)/4
-}
+func (n *Node) probeDue(p *peer) bool { return p.unprobed >= n.probeAfter(p) }
+
+func (n *Node) probeAfter(p *peer) int { return min(n.limits.Window, p.flightLimit) / 4 }
 
 func (n *Node) attend(peers []wire.Peer) {
 	for _, number := range peers {
@@ -150,6 +156,7 @@ func (n *Node) attend(peers []wire.Peer) {
 
 // onStatus frees what the peer has, and transmits what it lacks.
 func (n *Node) onStatus(p *peer, received, credited, attempt uint64, missing bool) {
+	n.endStreak()
 	p.silence, p.probeAt = 0, 0
 	p.credited = min(max(p.credited, credited), p.charged)
 	n.weigh(p)

@@ -33,7 +33,7 @@ type board struct {
 	slots   [MaxMembers]slot
 }
 
-// slot takes three cache lines: what others write, what its owner writes often, and what rarely changes.
+// slot gives a cache line each to what others write, what its owner writes often, and what rarely changes.
 type slot struct {
 	mail  atomic.Uint64 // the earliest stamp among the unread packets
 	sleep atomic.Uint32
@@ -51,7 +51,8 @@ type slot struct {
 	closedID atomic.Uint64 // the last owner that left in good order
 	born     atomic.Uint32 // the board's version when this owner came
 	bridged  atomic.Bool
-	_        [24]byte
+	_        [8]byte
+	mirror   mirror
 }
 
 // host is what differs between a board in a file and one in a process.

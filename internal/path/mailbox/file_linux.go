@@ -19,7 +19,7 @@ import (
 const Shared = true
 
 const (
-	boardSize = 256 << 10
+	boardSize = 512 << 10
 	fileSize  = boardSize + MaxMembers*ringSize // sparse: only the rings in use take memory
 	_         = boardSize - unsafe.Sizeof(board{})
 

@@ -33,9 +33,8 @@ type Path struct {
 	reapNext int
 
 	writer
-	packet []byte
-	unread []*neighbour
-	warmed byte
+	packet   []byte
+	recalled [mirrorSize]byte
 
 	spinner *spin.Spinner
 	cores   int
@@ -92,6 +91,7 @@ func (p *Path) publish(id wire.NodeID) {
 	p.board.vacate(p.index)
 	p.writer = writer{ring: p.host.ring(p.index), at: s.head.Load(), reserved: s.reserved.Load()}
 	s.start.Store(p.at)
+	s.mirror.from.Store(p.at)
 	s.mail.Store(uint64(wire.Urgent))
 	s.bridged.Store(false)
 	p.publishHint(wire.Hint{Bound: wire.Never})
@@ -127,8 +127,8 @@ func (p *Path) Poll(s stream.Sink, now time.Duration) error {
 	if p.board.version.Load() != p.version {
 		p.refresh(s)
 	}
-	for _, n := range p.findUnread() {
-		if !p.read(n, s, pollBytes) {
+	for _, n := range p.others {
+		if n.slot.head.Load() != n.cursor && !p.read(n, s, pollBytes) {
 			p.self.post(uint64(wire.Urgent))
 		}
 	}

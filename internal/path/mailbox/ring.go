@@ -99,7 +99,10 @@ func (p *Path) publishHint(h wire.Hint) {
 
 // Flush implements stream.Path.
 func (p *Path) Flush() {
-	p.self.head.Store(p.at)
+	if head := p.self.head.Load(); head != p.at {
+		p.self.mirror.reflect(p.ring, head, p.at)
+		p.self.head.Store(p.at)
+	}
 	if p.hinted {
 		p.hinted = false
 		p.publishHint(p.hint)
@@ -116,30 +119,24 @@ func (p *Path) Flush() {
 	p.rouseAble()
 }
 
-// findUnread returns the neighbours that have written. It touches each one's next entry,
-// so that the cache misses overlap instead of coming one after another.
-func (p *Path) findUnread() []*neighbour {
-	unread, warmed := p.unread[:0], byte(0)
-	for _, n := range p.others {
-		if n.slot.head.Load() != n.cursor {
-			unread = append(unread, n)
-			warmed += n.ring[n.cursor%ringSize] + n.ring[(n.cursor+3*headerSize-1)%ringSize]
-		}
-	}
-	p.unread, p.warmed = unread, warmed
-	return unread
-}
-
 // read hands over what a neighbour has addressed to us, up to about limit bytes, and reports whether that was all.
 // The writer may overwrite an entry while we look at it, so nothing is believed until the ring proves intact afterwards.
 func (p *Path) read(n *neighbour, s stream.Sink, limit int) bool {
-	head := n.slot.head.Load()
-	for stop := n.cursor + uint64(limit); n.cursor < head && !n.forgotten; {
+	start, head := n.cursor, n.slot.head.Load()
+	mirrored := start < head && n.slot.mirror.recall(&p.recalled, start, head)
+	for stop := start + uint64(limit); n.cursor < head && !n.forgotten; {
 		if n.cursor >= stop {
 			return false
 		}
-		size, packet, foreign := p.copyEntry(n)
-		if size == 0 || !n.intact() {
+		entry := n.ring[n.cursor%ringSize:]
+		if mirrored {
+			entry = p.recalled[n.cursor-start:]
+		}
+		size, packet, foreign := p.parseEntry(n, entry)
+		if !mirrored {
+			packet = p.packet[:copy(p.packet, packet)]
+		}
+		if size == 0 || !mirrored && !n.intact() {
 			n.cursor = head
 			s.Missed(n.peer)
 			break
@@ -148,16 +145,15 @@ func (p *Path) read(n *neighbour, s stream.Sink, limit int) bool {
 			break
 		}
 		n.cursor += uint64(size)
-		if packet != nil {
+		if len(packet) > 0 {
 			s.Packet(n.peer, packet)
 		}
 	}
 	return true
 }
 
-// copyEntry returns the size of the next entry, or zero if it makes no sense, and its packet if that is for us.
-func (p *Path) copyEntry(n *neighbour) (size int, packet []byte, foreign bool) {
-	entry := n.ring[n.cursor%ringSize:]
+// parseEntry returns the size of the next entry, or zero if it makes no sense, and its packet if that is for us.
+func (p *Path) parseEntry(n *neighbour, entry []byte) (size int, packet []byte, foreign bool) {
 	length, mapSize := le.Uint32(entry[atLength:]), le.Uint32(entry[atMapSize:])
 	if length == wrapMark {
 		return len(entry), nil, false
@@ -167,8 +163,7 @@ func (p *Path) copyEntry(n *neighbour) (size int, packet []byte, foreign bool) {
 	}
 	addressed := p.index/8 < int(mapSize) && entry[headerSize+p.index/8]&(1<<(p.index%8)) != 0
 	if addressed && int32(le.Uint32(entry[atVersion:])-p.born) >= 0 {
-		packet = p.packet[:length]
-		copy(packet, entry[headerSize+mapSize:])
+		packet = entry[headerSize+mapSize:][:length]
 	}
 	return size, packet, le.Uint32(entry[atBorn:]) != n.born
 }
