@@ -29,13 +29,16 @@ const (
 	Lost
 	Committed
 	Aborted
-	Signal // for federates only, as is the next
+	Signal // for federates only, as are the rest
 	Retracted
+	Vacated
+	Taken
+	Surveyed
 )
 
 func (t EventType) String() string {
 	return [...]string{"", "create", "update", "delete", "interaction", "locked", "denied", "wanted",
-		"joined", "resigned", "lost", "committed", "aborted", "signal", "retracted"}[t]
+		"joined", "resigned", "lost", "committed", "aborted", "signal", "retracted", "vacated", "taken", "surveyed"}[t]
 }
 
 // Field is an attribute or parameter in a delivery.

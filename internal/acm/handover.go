@@ -80,6 +80,7 @@ func (c *Core) takeOver(o *store.Object, part *lockPart) {
 		o.Set(part.slot, generation, part.value.Value)
 	}
 	slot.Lock, slot.Generation = store.Locked, generation
+	delete(c.transfers.reserved, slotRef{o, part.slot})
 	o.Assign(part.slot, store.Tenure{Holder: &c.self.Holder, Generation: generation})
 }
 
@@ -153,6 +154,7 @@ func (c *Core) onTook(in *incoming) {
 	for i := range in.entries {
 		c.assign(o, &in.entries[i], &in.from.Holder)
 	}
+	c.noteTaken(in.from, o, in.entries)
 	c.prune(o, func(slot int) bool {
 		return slices.ContainsFunc(in.entries, func(e record.Entry) bool { return e.Slot == slot })
 	})
@@ -164,6 +166,7 @@ func (c *Core) assign(o *store.Object, e *record.Entry, holder *store.Holder) {
 	if e.Generation > tenure.Generation || e.Generation == tenure.Generation && holder == &c.nobody && slot.Lock == store.Gone {
 		if !slot.Lock.Owned() {
 			slot.Lock = store.Gone
+			delete(c.transfers.reserved, slotRef{o, e.Slot})
 			o.Assign(e.Slot, store.Tenure{Holder: holder, Generation: e.Generation})
 		}
 	}
@@ -171,6 +174,14 @@ func (c *Core) assign(o *store.Object, e *record.Entry, holder *store.Holder) {
 
 // Unlock gives attributes up. They stay in our care until someone locks them.
 func (c *Core) Unlock(id model.ObjectID, at simtime.Time, attributes []string) error {
+	o, slots, err := c.unlock(id, at, attributes)
+	if err == nil && at == simtime.Untimed {
+		c.sayVacated(o, slots, "", nil)
+	}
+	return err
+}
+
+func (c *Core) unlock(id model.ObjectID, at simtime.Time, attributes []string) (*store.Object, []int, error) {
 	o, when, slots, err := c.lockTarget(id, at, attributes)
 	for i := 0; err == nil && i < len(slots); i++ {
 		if err = c.mustOwn(o, slots[i], simtime.Never); err == nil && !c.config.Federate { // HLA divests at once
@@ -178,7 +189,7 @@ func (c *Core) Unlock(id model.ObjectID, at simtime.Time, attributes []string) e
 		}
 	}
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	for _, slot := range slots {
 		if o.Slots[slot].Lock = store.Unlocked; when.Time >= 0 {
@@ -188,7 +199,7 @@ func (c *Core) Unlock(id model.ObjectID, at simtime.Time, attributes []string) e
 	if when.Time >= 0 {
 		c.remember(when, c.aboutSlots(record.Unlock, when, o, slots))
 	}
-	return nil
+	return o, slots, nil
 }
 
 // mustBeDoneWith refuses to let a lock pass before our last update of the attribute, or our delete of the object.
@@ -216,15 +227,16 @@ func (c *Core) mustBeDoneWith(o *store.Object, slot int, when tag) error {
 	return nil
 }
 
-// moveLocks changes the state of those of the named slots that are still in the state from.
-func (c *Core) moveLocks(o *store.Object, entries []byte, from, to store.Lock) {
+// moveLocks changes the state of those of the named slots that are still in the state from, and returns them.
+func (c *Core) moveLocks(o *store.Object, entries []byte, from, to store.Lock) (moved []int) {
 	var e record.Entry
 	for len(entries) > 0 {
 		if entries, _ = e.Parse(entries, len(o.Slots)); o.Slots[e.Slot].Lock == from {
-			o.Slots[e.Slot].Lock = to
+			o.Slots[e.Slot].Lock, moved = to, append(moved, e.Slot)
 			delete(c.locks.releases, slotRef{o, e.Slot})
 		}
 	}
+	return moved
 }
 
 // LockState is how an attribute stands with one member.

@@ -40,16 +40,20 @@ func (c *Core) handOver(keep bool) {
 	}
 	c.noteResignation(when, keep)
 	c.outlook = nil
+	var informed []*member // nobody needs to know if there is nothing to bequeath
 	for _, o := range c.objects.All() {
 		if passed := o.Tenure(0).Generation; passed > 0 && o.Slots[0].Lock == store.Gone && !c.outlookFor(when).deleted[o] {
 			// Some may not have heard yet that it is no longer ours, and would delete it with us.
 			c.send(c.toStarted(), when, record.Entry{Generation: passed - 1}.Append(c.about(record.Bequest, when, o, 0)))
 		}
+		if informed == nil && (keep || o.Slots[0].Lock != store.Locked) && (o.Holds() || o.Shared()) {
+			informed = append(c.filter((*member).live), c.self)
+		}
 		if keep || o.Slots[0].Lock != store.Locked {
 			c.sendValues(c.toStarted(), record.Bequest, when, o, 0, func(slot int) bool { return o.Slots[slot].Lock != store.Gone })
 		}
 	}
-	c.send(c.toStarted(), when, record.AppendIDs(c.begin(record.Resign, when), ids(c.filter((*member).live))))
+	c.send(c.toStarted(), when, record.AppendIDs(c.begin(record.Resign, when), ids(informed)))
 	c.clock.Insist() // for the notes of these last events
 	c.report()
 }
@@ -85,6 +89,7 @@ func (c *Core) leave(m *member) {
 	for _, q := range c.locks.inOrder() {
 		c.replyFor(m, q)
 	}
+	c.dropFromTransfers(m)
 	c.settleLosses()
 	c.acceptWaiting()
 }
@@ -103,7 +108,10 @@ func (c *Core) onDeparture(m *member, r *record.Record, body *wire.Reader) {
 	}
 	m.Present, m.departing = false, false
 	// Bequests reached only those whom the resigner knew, and after a loss there are none.
-	uninformed := c.among(func(o *member) bool { return o.live() && !slices.Contains(knew, o.id) })
+	uninformed := new(audience)
+	if why == lost || len(knew) > 0 {
+		uninformed = c.among(func(o *member) bool { return o.live() && !slices.Contains(knew, o.id) })
+	}
 	for _, o := range c.objects.All() {
 		if o.Owner() == &m.Holder && (why == resigned || !m.keepOnLoss) {
 			c.remove(o, &m.Holder, r, why)

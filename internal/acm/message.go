@@ -288,6 +288,8 @@ func (c *Core) erase(o *store.Object) {
 	for slot := range o.Slots {
 		if o.Slots[slot].Lock == store.Releasing {
 			delete(c.locks.releases, slotRef{o, slot})
+		} else if o.Slots[slot].Lock >= store.Unlocked {
+			delete(c.transfers.reserved, slotRef{o, slot})
 		}
 	}
 }
@@ -314,7 +316,7 @@ func (c *Core) carryOut(own *run) {
 		case record.Delete:
 			c.erase(o)
 		case record.Unlock:
-			c.moveLocks(o, entries, store.Releasing, store.Unlocked)
+			c.sayVacated(o, c.moveLocks(o, entries, store.Releasing, store.Unlocked), "", nil)
 		case record.Handover:
 			c.moveLocks(o, entries, store.Leaving, store.Passed)
 		}

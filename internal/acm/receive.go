@@ -171,7 +171,7 @@ func init() { // not in the declaration, since the handlers refer back to the ta
 		record.Start: (*Core).onStart, record.Welcome: (*Core).onWelcome, record.Epoch: (*Core).onEpoch,
 		record.Goodbye: (*Core).onGoodbye, record.Lost: (*Core).onLost, record.Settled: (*Core).onSettled,
 		record.LocksSettled: (*Core).onLocksSettled, record.Verify: (*Core).onVerify,
-		record.Retract: (*Core).onRetract, record.Switches: (*Core).onSwitches,
+		record.Retract: (*Core).onRetract, record.Switches: (*Core).onSwitches, record.Transfer: (*Core).onTransfer,
 		record.Ping: (*Core).onPing, record.Pong: (*Core).onPong, record.Ask: (*Core).onAsk,
 		record.SaveRequest: (*Core).onSaveRequest, record.Marker: (*Core).onMarker,
 		record.Durable: (*Core).onDurable, record.Abort: (*Core).onAbort,
@@ -237,6 +237,8 @@ func (c *Core) handleOther(from *member, r *record.Record) {
 	case record.Retracted:
 		c.out.extras.Retraction = body.Uint()
 		c.deliverBare(Retracted, from)
+	case record.Moved:
+		c.onMoved(from, &body)
 	case record.SaveDue:
 		c.onSaveDue()
 	default:

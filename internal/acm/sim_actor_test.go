@@ -85,6 +85,12 @@ func (m mind) clone() mind {
 	return m
 }
 
+// conduct decides what an actor does, and checks what it is handed.
+type conduct interface {
+	think(*actor)
+	take(*actor, *Event)
+}
+
 // actor is a simulation and its driver.
 type actor struct {
 	mind
@@ -100,7 +106,7 @@ type actor struct {
 	last       simtime.Time // of the latest delivery or grant
 	audit      *audit
 	log        *history
-	federation *federation // in place of the usual script
+	federation conduct // in place of the usual script
 }
 
 func (w *world) launch(config Config, seed uint64, s script, audit *audit, from *SaveInfo) *actor {

@@ -45,7 +45,8 @@ const (
 
 // Other records that take their place among events or dispatches.
 const (
-	Interest Kind = iota + 16
+	Moved Kind = iota + 15 // attributes were vacated or taken, or a survey has ended
+	Interest
 	Joined
 	Resign
 	Loss // local
@@ -66,6 +67,7 @@ const (
 	Verify
 	Retract
 	Switches
+	Transfer
 )
 
 // Records that also pass a sender's other records while those wait for a save.
