@@ -1,32 +1,21 @@
 package joint
 
 import (
-	"context"
 	"fmt"
 
-	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/examples/joint/theatre"
+	"github.com/alsp/alsp/federate"
 )
 
-// sensor leaves geometry to its ACM: ghosts come and go as units cross the circle.
-type sensor struct{ *theatre.Sensor }
-
-func (s *sensor) declare(l *link) {
-	area := fmt.Sprintf("position within circle(%v, %v, %v)", theatre.SensorLat, theatre.SensorLon, theatre.SensorRangeMetres)
-	l.must(l.Subscribe("Unit.Ground", alsp.CreateSet("side"), alsp.InterestSet("position", "activity"), alsp.Where(area)))
-	l.must(l.PublishInteraction("Contact"))
-}
-
-func (s *sensor) begin(*link) {}
-
-func (s *sensor) wait(ctx context.Context, l *link, h alsp.Handler) (alsp.Time, error) {
-	return l.step(ctx, theatre.SensorStep, h)
-}
-
-func (s *sensor) receive(l *link, e *alsp.Event) { l.track(&s.Seen, e) }
-
-func (s *sensor) act(l *link) {
-	for _, t := range s.Sweep() {
-		l.must(l.Interact("Contact", l.Earliest(), target(t.Number), position(t.Position)))
-	}
+// sensor leaves geometry to a filter: ghosts come and go as units cross the circle.
+func sensor(f *federate.Federate) fmt.Stringer {
+	s, units := new(theatre.Sensor), federate.ObjectsOf[Ground](f)
+	units.Where(fmt.Sprintf("position within circle(%v, %v, %v)", theatre.SensorLat, theatre.SensorLon, theatre.SensorRangeMetres))
+	follow(units, &s.Seen)
+	f.OnCycle(func() {
+		for _, t := range s.Sweep() {
+			federate.Send(f, Contact{Target: groundUnit(t.Number), Position: Position(t.Position)})
+		}
+	})
+	return s
 }

@@ -3,5 +3,5 @@ name: lanchester
 model: model.yaml
 end: 36d
 members:
-  attacker: go run . attacker
-  defender: go run . defender
+  attacker: go run .
+  defender: go run .

@@ -29,7 +29,7 @@ func source(path, name string, chosen ...string) []byte {
 
 // roundTrip generates a package for each model, and vets and runs them all as one program.
 func roundTrip(t *testing.T, paths []string) {
-	dir := t.TempDir()
+	dir := steadyDir(t)
 	files := map[string]string{
 		"go.mod":  "module roundtrip\n\ngo 1.26.0\n",
 		"go.work": fmt.Sprintf("go 1.26.0\n\nuse .\nuse %q\n", must(filepath.Abs("../.."))),
@@ -56,18 +56,28 @@ func roundTrip(t *testing.T, paths []string) {
 		}
 	}
 	goCommand(t, dir, "vet", "./...")
-	output := goCommand(t, dir, "run", ".")
+	output := goCommand(t, dir, "run", "-gcflags=roundtrip/...=-N -l -dwarf=false", ".")
 	if passed := regexp.MustCompile(`(?m) [1-9]\d* [1-9]\d*$`).FindAllString(output, -1); len(passed) != len(paths) {
 		t.Errorf("want classes and values from %d models:\n%s", len(paths), output)
 	}
 }
 
-func goCommand(t *testing.T, dir, verb, packages string) string {
-	cmd := exec.Command("go", verb, packages)
+// steadyDir returns an empty folder, if possible the same as last time, because then the build cache has the result.
+func steadyDir(t *testing.T) string {
+	dir := filepath.Join(os.TempDir(), "alsp-"+t.Name())
+	if os.Mkdir(dir, 0o700) != nil {
+		return t.TempDir()
+	}
+	t.Cleanup(func() { os.RemoveAll(dir) })
+	return dir
+}
+
+func goCommand(t *testing.T, dir string, args ...string) string {
+	cmd := exec.Command("go", args...)
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOWORK="+filepath.Join(dir, "go.work"), "GOFLAGS=")
 	output, err := cmd.CombinedOutput()
 	if err != nil {
-		t.Fatalf("go %s: %v\n%.3000s", verb, err, output)
+		t.Fatalf("go %s: %v\n%.3000s", args[0], err, output)
 	}
 	return string(output)
 }

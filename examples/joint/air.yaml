@@ -1,0 +1,8 @@
+name: air
+lookahead: 30s
+publish: [Unit.Air, Engagement.AirToGround]
+subscribe:
+  Unit.Ground:
+    create: [position]
+    attributes: []
+    where: side = "blue" and activity = "fighting"

@@ -1,0 +1,5 @@
+name: sensor
+lookahead: 30s
+publish: [Contact]
+subscribe:
+  Unit.Ground: {create: [side], attributes: [position, activity]}
