@@ -10,9 +10,10 @@ import (
 )
 
 const (
-	// Timed traffic is held for at most holdTime, and a little longer for each member, since each makes a step longer.
+	// Timed traffic is held for at most holdTime, and a little longer for each member and each pair, since they make a step longer.
 	holdTime      = time.Millisecond
 	holdPerMember = 20 * time.Microsecond
+	holdPerPair   = 300 * time.Nanosecond
 	largeBatch    = 64 << 10
 )
 
@@ -62,7 +63,7 @@ func (h *hub) route(p *port, r *wire.Reader) {
 	for range count {
 		to := p.table.Get(list.Int())
 		switch {
-		case to == nil || to.via == nil || to.via == p || to.home != from.home || to.via.conn.Backlog() > link.MaxBacklog:
+		case to == nil || to.via == nil || !p.feeds(to.via) || to.home != from.home || to.via.conn.Backlog() > link.MaxBacklog:
 		case to.via.member != nil:
 			to.via.conn.Queue(h.frame, packet)
 			h.pend(to.via, stamp)
@@ -94,7 +95,7 @@ func (h *hub) onHint(p *port, r *wire.Reader) {
 	}
 	n.bound, n.home.stale = hint.Bound, true
 	for _, trunk := range h.trunks {
-		if trunk != p && n.home.reaches(trunk) && trunk.conn.Backlog() <= link.MaxBacklog {
+		if p.feeds(trunk) && n.home.reaches(trunk) && trunk.conn.Backlog() <= link.MaxBacklog {
 			h.sendBound(trunk, n)
 		}
 	}
@@ -131,7 +132,8 @@ func (h *hub) pend(p *port, stamp wire.Key) {
 	}
 	p.pending, p.earliest, p.due = true, stamp, h.now+holdTime
 	if p.member != nil {
-		p.due += holdPerMember * time.Duration(len(p.member.home.nodes))
+		members := time.Duration(len(p.member.home.nodes))
+		p.due += members * (holdPerMember + members*holdPerPair)
 	}
 	h.pending = append(h.pending, p)
 }

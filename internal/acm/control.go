@@ -183,7 +183,7 @@ func (c *Core) onSteer(_ *member, r *wire.Reader) {
 // Charge puts a sleep down to the members that are furthest behind, in equal shares.
 func (c *Core) Charge(slept time.Duration) {
 	// Looking at every member after each of many short sleeps would cost more than they do, so those are sampled.
-	if c.uncharged += slept; c.uncharged < 2*time.Millisecond {
+	if c.uncharged += slept; c.uncharged < time.Duration(len(c.members.list))*250*time.Microsecond {
 		return
 	}
 	slept, c.uncharged = c.uncharged, 0

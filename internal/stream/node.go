@@ -42,6 +42,7 @@ type Node struct {
 	open      batch // the records that are not yet sealed
 	to        []wire.Peer
 	congested int
+	cuts      int // the peers in that state
 	streak    streak
 
 	id       wire.NodeID
@@ -59,6 +60,9 @@ type Node struct {
 
 	hinted, unflushed, holding, ready, downsOwed bool
 
+	drainedAt    uint64 // the number at the last call of Drained
+	drainedPeers int
+
 	receiver   wire.Receiver // during Poll
 	delivered  bool
 	statusOwed []*peer
@@ -68,7 +72,8 @@ type Node struct {
 
 	inUse  sync.RWMutex // keeps Close from taking the path from under Wait and Wake
 	closed atomic.Bool
-	idle   atomic.Bool // no timer is running
+	pace   atomic.Int64 // the time between two ticks
+	idle   atomic.Bool  // no timer is running
 }
 
 // NewID draws a name for a node.
@@ -139,7 +144,9 @@ func (n *Node) Poll(r wire.Receiver) (bool, error) {
 // Everybody may probe everybody, so the pace slows as the confederation grows.
 func (n *Node) tick(now time.Duration) {
 	n.endStreak()
-	n.tickAt = now + tickInterval
+	pace := tickInterval * time.Duration(1+len(n.byID)/64)
+	n.tickAt = now + pace
+	n.pace.Store(int64(pace))
 	interval := probeInterval * time.Duration(1+len(n.byID)/16)
 	idle := true
 	for _, p := range n.peers {
@@ -167,7 +174,7 @@ func (n *Node) tick(now time.Duration) {
 // One goroutine at a time may call it.
 func (n *Node) Wait(limit time.Duration) {
 	if limit = min(limit, idleWait); !n.idle.Load() {
-		limit = min(limit, tickInterval)
+		limit = min(limit, max(tickInterval, time.Duration(n.pace.Load())))
 	}
 	n.inUse.RLock()
 	if !n.closed.Load() {
@@ -204,18 +211,20 @@ func (n *Node) Congestion() []wire.Peer {
 func (n *Node) Drained() bool {
 	n.seal()
 	n.endStreak()
-	drained := true
-	for _, p := range n.peers {
-		if len(p.queue) == 0 || p.optional {
-			continue
+	owes := func(p *peer) bool { return len(p.queue) > 0 && !p.optional }
+	if n.drainedAt != n.number { // otherwise all were asked, and those before drainedPeers have answered
+		n.drainedAt, n.drainedPeers = n.number, 0
+		for _, p := range n.peers {
+			if owes(p) && p.unprobed > 0 && n.err == nil {
+				n.probe(p)
+			}
 		}
-		drained = false
-		if p.unprobed > 0 && n.err == nil {
-			n.probe(p)
-		}
+		n.flushPath()
 	}
-	n.flushPath()
-	return drained
+	for n.drainedPeers < len(n.peers) && !owes(n.peers[n.drainedPeers]) {
+		n.drainedPeers++
+	}
+	return n.drainedPeers == len(n.peers)
 }
 
 // Health is empty, or says what keeps the path from working.

@@ -119,7 +119,9 @@ func (c *Clock) Remove(p *Peer) {
 	c.Pass(p)
 	delete(c.byID, p.ID)
 	for _, q := range c.peers {
-		maps.DeleteFunc(q.acked, func(id wire.NodeID, _ uint64) bool { return c.byID[id] == nil })
+		if len(q.acked) > 0 {
+			maps.DeleteFunc(q.acked, func(id wire.NodeID, _ uint64) bool { return c.byID[id] == nil })
+		}
 	}
 }
 
