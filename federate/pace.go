@@ -75,7 +75,7 @@ func (f *Federate) Lag() time.Duration {
 func (f *Federate) Pause() { f.pacer.change(func(p *pacer) { p.paused = true }) }
 
 // Resume ends a pause, which does not count as lag. It may be called from any goroutine.
-func (f *Federate) Resume() { f.pacer.change(func(p *pacer) { p.paused = false }) }
+func (f *Federate) Resume() { f.pacer.change(func(p *pacer) { p.paused, p.rebase = false, p.rebase || p.paused }) }
 
 func (p *pacer) change(do func(*pacer)) {
 	p.mu.Lock()
@@ -153,7 +153,6 @@ func (p *pacer) hold(ctx context.Context, now alsp.Time) {
 		case <-ctx.Done():
 		}
 		p.mu.Lock()
-		p.rebase = true
 	}
 	if p.rebase {
 		p.startAt(now)

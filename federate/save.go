@@ -21,10 +21,12 @@ type saving struct {
 }
 
 // Save asks for a confederation save at the earliest time. [Federate.OnNotice] hears how it went.
-func (f *Federate) Save(label string) {
-	if f.live("Save") {
-		f.must(f.link.Save(label, max(f.promised, f.target).Plus(f.config.Lookahead)))
+// A refusal, such as while another save is under way, does not end the run.
+func (f *Federate) Save(label string) error {
+	if !f.live("Save") {
+		return f.err
 	}
+	return f.link.Save(label, max(f.promised, f.target).Plus(f.config.Lookahead))
 }
 
 func (f *Federate) endSetUp() {

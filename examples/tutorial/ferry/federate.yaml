@@ -1,0 +1,5 @@
+name: ferry
+model: ../harbour/model.yaml
+step: 1m
+end: 1h
+publish: [Vessel, Distress]

@@ -1,0 +1,7 @@
+name: tug
+model: ../harbour/model.yaml
+step: 1m
+end: 1h
+publish:
+  Vessel: [position]
+subscribe: [Vessel]

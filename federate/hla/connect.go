@@ -1,0 +1,46 @@
+package hla
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"strings"
+
+	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/fedpro"
+)
+
+var transports = map[string]string{"hla": "tcp", "hla+tls": "tls", "hla+ws": "ws", "hla+wss": "wss"}
+
+// connect opens a session at the first of the addresses that answers.
+func connect(ctx context.Context, config alsp.Config) (*fedpro.Client, error) {
+	failures := []error{errors.New("cannot reach an RTI")}
+	for _, url := range config.Connect {
+		address, err := parseAddress(url, config.Insecure)
+		if err != nil {
+			return nil, err
+		}
+		client, err := fedpro.Dial(ctx, address, fedpro.Options{Logger: config.Logger})
+		if err == nil {
+			return client, nil
+		}
+		failures = append(failures, err)
+	}
+	return nil, errors.Join(failures...)
+}
+
+func parseAddress(url string, insecure bool) (fedpro.Address, error) {
+	scheme, rest, found := strings.Cut(url, "://")
+	if !found || transports[scheme] == "" {
+		return fedpro.Address{}, fmt.Errorf("%q is no address of an RTI: write hla://HOST:PORT, or hla+tls, hla+ws or hla+wss for hla", url)
+	}
+	address, err := fedpro.ParseAddress(transports[scheme] + "://" + rest)
+	if err != nil {
+		return address, err
+	}
+	if ip, _ := netip.ParseAddr(address.Host); !address.Encrypted() && !insecure && !ip.IsLoopback() && address.Host != "localhost" {
+		return address, fmt.Errorf("%s is plain text beyond this computer: use hla+tls or hla+wss, or set insecure", url)
+	}
+	return address, nil
+}
