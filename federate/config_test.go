@@ -43,6 +43,7 @@ func TestMistakesInAConfigurationAreNamed(t *testing.T) {
 		"subscribe: [Tug, Vessel.Tug]":            {"f.yaml:3:", "twice"},
 		"subscribe: {Vessel: {filter: x}}":        {"f.yaml:3:", "unknown setting"},
 		"stpe: 1":                                 {"f.yaml:3:", `did you mean "step"`},
+		"publish:\n\t- Tug":                       {"f.yaml:4:", "not tabs"},
 		"step: 0":                                 {"f.yaml:3:", "positive"},
 		"lookahead: -1":                           {"f.yaml:3:", "not a time"},
 		"scale: NaN":                              {"f.yaml:3:", "not a scale"},

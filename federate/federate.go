@@ -251,11 +251,15 @@ func (f *Federate) step() error {
 	}
 	now, err := wait(f.ctx, f.target, f.handler)
 	f.open = nil
-	if errors.Is(err, alsp.ErrRestored) || err == nil {
+	if errors.Is(err, alsp.ErrRestored) || err == nil && now == alsp.End {
 		f.now, f.promised = now, now
+		return err
 	}
-	if err != nil || now == alsp.End || !f.pacer.reach(f.ctx, now) {
-		return cmp.Or(err, f.ctx.Err())
+	if err != nil {
+		return err
+	}
+	if f.promised = now; !f.moveTo(now) {
+		return f.ctx.Err()
 	}
 	if f.hasPost.Load() {
 		f.runPosted()
@@ -264,6 +268,19 @@ func (f *Federate) step() error {
 		f.callEach(f.general[cycling], nil, nil)
 	}
 	return f.finishCycle()
+}
+
+// moveTo brings the time to t, by way of any work that callbacks have scheduled since the wait began.
+// It reports false if the run was cancelled meanwhile.
+func (f *Federate) moveTo(t alsp.Time) bool {
+	for f.nextDue() < t && f.err == nil {
+		if f.now = max(f.now, f.nextDue()); !f.pacer.reach(f.ctx, f.now) {
+			return false
+		}
+		f.runDue()
+	}
+	f.now = t
+	return f.pacer.reach(f.ctx, t)
 }
 
 func (f *Federate) finishCycle() error {

@@ -71,7 +71,7 @@ func (f *Federate) Return(m *Mark) {
 
 func (f *Federate) putBack(was markedObject) {
 	o := was.Object
-	if o.gone && o.flags[0]&owned != 0 {
+	if o.gone && o.flags[0]&was.flags[0]&owned != 0 {
 		f.revive(o, was.flags)
 	}
 	for slot := 1; slot < len(o.flags) && !o.gone; slot++ {

@@ -59,7 +59,7 @@ func (l *lastSent) set(data []byte, at alsp.Time) {
 	}
 }
 
-func (o *Object) object() *Object { return o }
+func (o *Object) object() *Object { return o } //nolint:unused // generated types meet Instance by embedding it
 
 // ID returns the name by which every member knows the object.
 func (o *Object) ID() alsp.ObjectID { return o.id }

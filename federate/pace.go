@@ -75,7 +75,9 @@ func (f *Federate) Lag() time.Duration {
 func (f *Federate) Pause() { f.pacer.change(func(p *pacer) { p.paused = true }) }
 
 // Resume ends a pause, which does not count as lag. It may be called from any goroutine.
-func (f *Federate) Resume() { f.pacer.change(func(p *pacer) { p.paused, p.rebase = false, p.rebase || p.paused }) }
+func (f *Federate) Resume() {
+	f.pacer.change(func(p *pacer) { p.paused, p.rebase = false, p.rebase || p.paused })
+}
 
 func (p *pacer) change(do func(*pacer)) {
 	p.mu.Lock()

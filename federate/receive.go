@@ -11,11 +11,9 @@ import (
 func (f *Federate) receive(e *alsp.Event) {
 	defer f.catchPanic()
 	if e.Time != alsp.Untimed && e.Type <= alsp.Wanted {
-		if e.Time > f.now {
-			f.now = e.Time
-			f.pacer.reach(f.ctx, e.Time)
+		if f.promised = max(f.promised, f.now, e.Time); e.Time > f.now {
+			f.moveTo(e.Time)
 		}
-		f.promised = max(f.promised, f.now)
 	}
 	for _, m := range f.open {
 		m.pending = append(m.pending, e.Clone())

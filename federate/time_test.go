@@ -52,6 +52,20 @@ func TestB10TheSchedulerHasPeriodsOfItsOwn(t *testing.T) {
 	d.want(t, "0.5 y", "2 fast", "3 slow", "4 fast", "5 moved", "6 slow", "6 fast", "6 x", "6 z", "6 cycle", "8 fast", "10 fast")
 }
 
+func TestWorkThatACallbackSchedulesKeepsItsPlaceWithinTheStep(t *testing.T) {
+	a := open(t, "name: a; step: 10")
+	d := &diary{f: a}
+	later := federate.NewAgenda(a, func(souls int32) { d.note("after", souls) })
+	federate.OnInteraction(a, func(s harbour.Distress) { d.note(s.Souls); later.At(a.Now()+2*second, s.Souls) })
+	probe := federatetest.Probe(t, a)
+	probe.OnStart(func() {
+		federate.SendAt(probe, second, harbour.Distress{Souls: 1})
+		federate.SendAt(probe, 5*second, harbour.Distress{Souls: 2})
+	})
+	federatetest.Run(t, 10*second, a, probe)
+	d.want(t, "1 1", "3 after 1", "5 2", "7 after 2")
+}
+
 func TestARunWithNoEndStopsWhenNoEventIsLeft(t *testing.T) {
 	a, ran := open(t, "name: a"), false
 	a.At(alsp.Day, func() { ran = true })

@@ -68,12 +68,25 @@ func (r *Reader) Document(data []byte) *yaml.Node {
 		if match := yamlPlace.FindStringSubmatch(err.Error()); match != nil && match[1] != "" {
 			place = r.File + ":" + match[1] + ": "
 		}
-		r.Err = errors.New(place + yamlPlace.ReplaceAllString(err.Error(), ""))
+		r.Err = errors.New(place + yamlPlace.ReplaceAllString(err.Error(), "") + hint(data))
 	}
 	if len(document.Content) == 0 {
 		return empty
 	}
 	return document.Content[0]
+}
+
+// hint names what cannot be seen in a file, or was pasted along with it, since the parser does not.
+func hint(data []byte) string {
+	switch {
+	case bytes.Contains(data, []byte("\n\t")):
+		return "; indent with spaces, not tabs"
+	case bytes.ContainsRune(data, '\u00a0'):
+		return "; the file has a no-break space, which YAML does not take for a space"
+	case bytes.HasPrefix(data, []byte("```")):
+		return "; remove the lines of backticks"
+	}
+	return ""
 }
 
 // IsEmpty reports whether nothing was written for a value.
