@@ -35,7 +35,7 @@ the simulation resigned and nothing was refused.`,
 	flags.StringVar(&saves, "saves", "", "`folder` that holds the saves")
 	flags.StringVar(&restore, "restore", "", "`label` of the save to begin from")
 	flags.StringVar(&listen, "listen", "", "serve connections at `HOST:PORT`, in place of standard input")
-	connection := addConnectionFlags(cmd)
+	connection, registry := addConnectionFlags(cmd), addMetricsFlags(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if len(models) == 0 {
@@ -46,6 +46,7 @@ the simulation resigned and nothing was refused.`,
 		if config.Model, err = model.Load(models...); err != nil {
 			return err
 		}
+		registry.Confederation()(config)
 		if listen != "" {
 			return listenForSimulations(cmd, config, listen)
 		}

@@ -15,6 +15,7 @@ func newDemoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Run the built-in exercise: ground, air, naval, logistics and sensor models",
 		Example: `  alsp demo
+  alsp demo --console
   alsp demo --speed 600 --confederation joint   # slow enough to watch`,
 		Args: cobra.NoArgs,
 	}
@@ -32,7 +33,11 @@ func newDemoCommand() *cobra.Command {
 		if err := os.CopyFS(dir, joint.Files); err != nil {
 			return err
 		}
-		return flags.run(cmd, filepath.Join(dir, "exercise.yaml"), fmt.Sprint("ALSP_SPEED=", *speed))
+		env := []string{fmt.Sprint("ALSP_SPEED=", *speed)}
+		if flags.console.address != "" && *speed == 0 && !cmd.Flags().Changed("pace") {
+			env = append(env, "ALSP_PACE=300") // or it would be over before the page opens
+		}
+		return flags.run(cmd, filepath.Join(dir, "exercise.yaml"), env...)
 	}
 	cmd.AddCommand(&cobra.Command{
 		Use:     "member NAME",

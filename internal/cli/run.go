@@ -1,13 +1,18 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/alsp/alsp/internal/exercise"
+	"github.com/alsp/alsp/internal/metrics"
+	"github.com/alsp/alsp/internal/record"
 )
 
 func newRunCommand() *cobra.Command {
@@ -27,22 +32,32 @@ func newRunCommand() *cobra.Command {
 
 type runFlags struct {
 	*connectionFlags
+	console              *consoleFlags
 	path, saves, restore string
+	record               string
+	pace                 float64
+	metrics              *metrics.Registry
 }
 
 func addRunFlags(cmd *cobra.Command) *runFlags {
-	f := &runFlags{connectionFlags: addConnectionFlags(cmd)}
+	f := &runFlags{connectionFlags: addConnectionFlags(cmd), console: addConsoleFlags(cmd)}
 	flags := cmd.Flags()
 	flags.Lookup("confederation").Usage = "the confederation's `name` (by default, a new one for each run)"
 	flags.StringVar(&f.path, "path", "mailbox", "how the members meet: mailbox, tcp (one relay) or tree (three relays)")
 	flags.StringVar(&f.saves, "saves", "", "`folder` for saves, in place of the exercise's")
 	flags.StringVar(&f.restore, "restore", "", "start from the save with this `label`")
+	flags.StringVar(&f.record, "record", "", "record the run in this `file`")
+	flags.Float64Var(&f.pace, "pace", 0, "simulated seconds a second (by default, as fast as possible)")
+	f.metrics = addMetricsFlags(cmd)
 	return f
 }
 
 func (f *runFlags) run(cmd *cobra.Command, file string, env ...string) error {
 	if cmd.Flags().Changed("path") && len(f.connect) > 0 {
 		return errors.New("--path starts relays and --connect uses running ones: give only one")
+	}
+	if !(f.pace >= 0) || math.IsInf(f.pace, 0) {
+		return fmt.Errorf("--pace must be 0 or more, not %g", f.pace)
 	}
 	e, err := exercise.Load(file)
 	if err != nil {
@@ -59,7 +74,20 @@ func (f *runFlags) run(cmd *cobra.Command, file string, env ...string) error {
 	}
 	config := f.config()
 	config.Restore = f.restore
-	return exercise.Run(cmd.Context(), e, exercise.Options{
+	options := exercise.Options{
 		Binary: binary, Path: f.path, Config: config, Env: env, Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(),
-	})
+	}
+	if f.pace > 0 {
+		options.Env = append(options.Env, fmt.Sprint("ALSP_PACE=", f.pace))
+	}
+	options.Attach = append(options.Attach, scraping(f.metrics))
+	if f.record == "" {
+		return f.console.run(cmd, e, options)
+	}
+	writer, err := record.Create(f.record)
+	if err != nil {
+		return err
+	}
+	options.Attach = append(options.Attach, recording(writer))
+	return cmp.Or(f.console.run(cmd, e, options), writer.Close())
 }

@@ -77,6 +77,15 @@ type knownModel struct {
 	*model.Model
 }
 
+func emptyModel() *model.Model { return model.MustParse("name: recording") }
+
+func (m *models) union() *model.Model {
+	if m.merged == nil {
+		return emptyModel()
+	}
+	return m.merged
+}
+
 func (m *models) add(form []byte) (*model.Model, error) {
 	if i := slices.IndexFunc(m.known, func(k knownModel) bool { return bytes.Equal(k.form, form) }); i >= 0 {
 		return m.known[i].Model, nil

@@ -111,12 +111,7 @@ func Open(path string) (*Reader, error) {
 func (r *Reader) Close() error { return r.file.Close() }
 
 // Model returns the union of the models read so far. The classes of the latest event are among its own.
-func (r *Reader) Model() *model.Model {
-	if r.models.merged == nil {
-		return model.MustParse("name: recording")
-	}
-	return r.models.merged
-}
+func (r *Reader) Model() *model.Model { return r.models.union() }
 
 // Members returns the members read so far, by name.
 func (r *Reader) Members() []Member {

@@ -21,7 +21,6 @@ import (
 	"github.com/alsp/alsp/internal/simtime"
 	"github.com/alsp/alsp/internal/stream"
 	"github.com/alsp/alsp/internal/wire"
-	"github.com/alsp/alsp/model"
 )
 
 const (
@@ -74,9 +73,12 @@ func (w *Writer) write(kind frameType, node wire.NodeID, payload []byte) {
 // Bytes returns how much has been recorded, before compression.
 func (w *Writer) Bytes() uint64 { return w.bytes.Load() }
 
-// Close completes the recording, once every Recorder has ended.
+// Close ends the recording, once every Recorder has ended. If one has failed, it returns that failure,
+// and the recording reads as cut short.
 func (w *Writer) Close() error {
-	w.write(frameEnd, 0, nil)
+	if w.err == nil {
+		w.write(frameEnd, 0, nil)
+	}
 	return cmp.Or(w.err, w.stream.Close(), w.file.Close())
 }
 
@@ -101,7 +103,7 @@ func (w *Writer) Attach(ctx context.Context, where alsp.Config) (*Recorder, erro
 	name := "recorder-" + strings.ToLower(rand.Text()[:4])
 	r := &Recorder{Writer: w, node: node, ids: map[wire.Peer]wire.NodeID{}}
 	r.config = acm.Config{
-		ID: node.ID(), Name: name, Observer: true, Expect: []string{name}, Model: model.MustParse("name: recording"),
+		ID: node.ID(), Name: name, Observer: true, Expect: []string{name}, Model: emptyModel(),
 		Journal: func(from wire.NodeID, entries []byte) { w.write(frameJournal, from, entries) },
 	}
 	r.core = acm.New(r.config, node)
@@ -117,6 +119,7 @@ func (r *Recorder) Run(ctx context.Context, untilOver bool) error {
 	defer r.node.Close()
 	err := r.drive(ctx, func() bool { return untilOver && r.core.Over() })
 	if err != nil && !errors.Is(err, ctx.Err()) {
+		r.err = err
 		return err
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), parting)
@@ -127,7 +130,7 @@ func (r *Recorder) Run(ctx context.Context, untilOver bool) error {
 	if r.core.Resign(false) == nil {
 		_ = r.drive(ctx, r.node.Drained) // the recording is complete whether or not the others hear us go
 	}
-	return r.err
+	return r.stream.Flush()
 }
 
 func (r *Recorder) drive(ctx context.Context, done func() bool) error {

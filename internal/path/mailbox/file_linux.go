@@ -54,6 +54,7 @@ func Open(confederation string, id wire.NodeID) (*Path, error) {
 	if err := f.open(); err != nil {
 		return nil, fmt.Errorf("mailbox %s: %w", f.name, err)
 	}
+	f.label(confederation)
 	return attach(f, id, false)
 }
 

@@ -16,3 +16,6 @@ func Open(string, wire.NodeID) (*Path, error) { return nil, errors.ErrUnsupporte
 
 // Cleanup has nothing to do on this system.
 func Cleanup() {}
+
+// Names finds nothing on this system.
+func Names() []string { return nil }

@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/console"
+	"github.com/alsp/alsp/internal/exercise"
+	"github.com/alsp/alsp/internal/record"
+	"github.com/alsp/alsp/model"
+)
+
+func newConsoleCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "console [RECORDING]",
+		Short: "Show and steer a confederation in a browser, or scrub through a recording",
+		Example: `  alsp console --confederation joint
+  alsp console joint.alsprec
+  alsp console --confederation joint --listen :7480   # for other computers, with a token`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	connection, registry := addConnectionFlags(cmd), addMetricsFlags(cmd)
+	models := cmd.Flags().StringArray("model", nil, "a model `file`, whose name is the default confederation")
+	view := new(consoleFlags)
+	cmd.Flags().StringVar(&view.address, "listen", console.DefaultAddress, "the page's `address`")
+	view.addToken(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if len(args) == 1 {
+			return view.showRecording(cmd, args[0])
+		}
+		config := connection.config()
+		if len(*models) > 0 {
+			if config.Model, err = model.Load(*models...); err != nil {
+				return err
+			}
+			config.Confederation = cmp.Or(config.Confederation, config.Model.Name)
+		}
+		if config.Confederation == "" {
+			return errors.New("say what to show: --confederation NAME, --model FILE or a recording")
+		}
+		registry.Confederation()(config)
+		live := console.NewLive(config.Confederation)
+		detach, err := live.Attach(cmd.Context(), config)
+		if err != nil {
+			return err
+		}
+		return errors.Join(view.show(cmd, live, nil), detach())
+	}
+	return cmd
+}
+
+type consoleFlags struct{ address, token string }
+
+// addConsoleFlags is for the commands that run an exercise.
+func addConsoleFlags(cmd *cobra.Command) *consoleFlags {
+	f := new(consoleFlags)
+	cmd.Flags().StringVar(&f.address, "console", "", "show the run in a browser, at this `address`")
+	cmd.Flags().Lookup("console").NoOptDefVal = console.DefaultAddress
+	f.addToken(cmd)
+	return f
+}
+
+// run runs an exercise, with a console if one was asked for.
+func (f *consoleFlags) run(cmd *cobra.Command, e *exercise.Exercise, options exercise.Options) error {
+	run := func() error { return exercise.Run(cmd.Context(), e, options) }
+	if f.address == "" {
+		return run()
+	}
+	live := console.NewLive(e.Name)
+	options.Attach = append(options.Attach, func(ctx context.Context, config alsp.Config) (_ func() error, err error) {
+		if len(e.Models) > 0 { // with the model, it misses none of the first interactions
+			if config.Model, err = model.Load(e.Models...); err != nil {
+				return nil, err
+			}
+		}
+		return live.Attach(ctx, config)
+	})
+	return f.show(cmd, live, run)
+}
+
+func (f *consoleFlags) addToken(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.token, "token", "", "the console's `secret` (by default none on loopback, and a random one elsewhere)")
+}
+
+func (f *consoleFlags) showRecording(cmd *cobra.Command, file string) error {
+	playback, err := console.NewPlayback(filepath.Base(file), func() (console.Reel, error) { return record.Open(file) })
+	if err != nil {
+		return err
+	}
+	defer playback.Close()
+	return f.show(cmd, playback, nil)
+}
+
+// show serves the page until the user interrupts. If there is a run, that comes first, and its outcome is the result.
+func (f *consoleFlags) show(cmd *cobra.Command, source console.Source, run func() error) error {
+	server, err := console.Serve(f.address, f.token, source)
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	fmt.Fprintln(cmd.OutOrStdout(), "console at", server.URL)
+	if run != nil {
+		if err := run(); err != nil {
+			return err
+		}
+		fmt.Fprintln(cmd.ErrOrStderr(), "The console stays open until you press Ctrl-C.")
+	}
+	<-cmd.Context().Done()
+	return nil
+}
