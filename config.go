@@ -153,9 +153,9 @@ func (c *Config) check() error {
 	return checkPace(c.Pace)
 }
 
-func (c *Config) open(ctx context.Context) (*stream.Node, error) {
+func (c *Config) open(ctx context.Context, visitor bool) (*stream.Node, error) {
 	if c.Confederation == "" && c.Model != nil {
 		c.Confederation = c.Model.Name
 	}
-	return connect.Open(ctx, connect.Options{URLs: c.Connect, Confederation: c.Confederation, Key: c.Key, Insecure: c.Insecure, Logger: c.Logger})
+	return connect.Open(ctx, connect.Options{URLs: c.Connect, Confederation: c.Confederation, Key: c.Key, Insecure: c.Insecure, Visitor: visitor, Logger: c.Logger})
 }

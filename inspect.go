@@ -33,7 +33,7 @@ func Inspect(ctx context.Context, config Config) (*Inspector, error) {
 	if config.Confederation == "" && config.Model == nil {
 		return nil, refusal.New(refusal.State, "name the confederation, or give its model")
 	}
-	node, err := config.open(ctx)
+	node, err := config.open(ctx, true)
 	if err != nil {
 		return nil, err
 	}

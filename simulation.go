@@ -34,7 +34,7 @@ func Join(ctx context.Context, config Config) (*Simulation, error) {
 	if err := config.check(); err != nil {
 		return nil, err
 	}
-	node, err := config.open(ctx)
+	node, err := config.open(ctx, false)
 	if err != nil {
 		return nil, err
 	}

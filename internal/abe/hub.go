@@ -1,7 +1,6 @@
 package abe
 
 import (
-	"cmp"
 	"errors"
 	"log/slog"
 	"math/rand/v2"
@@ -25,6 +24,7 @@ type hub struct {
 	trunks  []*port // the ports that are links of the tree
 	pending []*port // those with output that has not been offered to the connection
 	uplinks []*uplink
+	meshes  []*mesh
 
 	nodes          map[wire.NodeID]*node
 	confederations map[string]*confederation
@@ -32,6 +32,8 @@ type hub struct {
 	absent         []*node // in the order in which their grace ends
 	departed       stream.Departed
 
+	unseen    map[wire.NodeID]unseen
+	excused   stream.Departed // the nodes that nobody waits for
 	echoes    []*echo
 	lastToken uint64
 	settledAt time.Duration
@@ -51,16 +53,17 @@ type port struct {
 	hold
 
 	uplink       *uplink
+	mesh         *mesh
 	introduced   bool    // we have sent our Relays
 	behind       []relay // not empty once it is a trunk
 	destinations wire.Buffer
 	count        int // of the destinations
 }
 
-func newHub(url string, o Options, log *slog.Logger, uplinks []*uplink) *hub {
+func newHub(name string, o Options) *hub {
 	h := &hub{
-		self: relay{id: rand.Uint64(), name: cmp.Or(url, "an ABE without a port")}, log: log, grace: cmp.Or(o.Grace, DefaultGrace),
-		uplinks: uplinks, nodes: map[wire.NodeID]*node{}, confederations: map[string]*confederation{}, now: spin.Now(),
+		self: relay{id: rand.Uint64(), name: name}, log: o.Logger, grace: o.Grace, now: spin.Now(),
+		nodes: map[wire.NodeID]*node{}, confederations: map[string]*confederation{}, unseen: map[wire.NodeID]unseen{},
 	}
 	if o.Restarted {
 		h.unsettle()
@@ -70,11 +73,10 @@ func newHub(url string, o Options, log *slog.Logger, uplinks []*uplink) *hub {
 
 func (p *port) isTrunk() bool { return len(p.behind) > 0 }
 
-func (h *hub) open(conn *socket.Conn, name string, u *uplink) {
-	p := &port{conn: conn, name: name, uplink: u}
-	conn.Owner = p
+func (h *hub) open(conn *socket.Conn, p *port) {
+	p.conn, conn.Owner = conn, p
 	h.ports = append(h.ports, p)
-	if u != nil {
+	if p.uplink != nil || p.mesh != nil {
 		h.introduce(p)
 	}
 }
@@ -114,7 +116,7 @@ func (h *hub) handle(p *port, frame []byte) error {
 	case kind == link.Hint:
 		h.onHint(p, &r)
 	case kind == link.Echo || kind == link.Answer:
-		h.onEcho(p, kind, r.Uint())
+		h.onEcho(p, kind, &r)
 	default:
 		return h.onMembership(p, kind, &r)
 	}
@@ -128,10 +130,10 @@ func (h *hub) send(p *port, frame wire.Buffer) {
 	h.pend(p, wire.Urgent)
 }
 
-// flood sends a frame on every link of the tree but one.
-func (h *hub) flood(except *port, frame wire.Buffer) {
+// flood sends a frame on every link of the tree that its source feeds.
+func (h *hub) flood(source *port, frame wire.Buffer) {
 	for _, p := range h.trunks {
-		if p != except {
+		if source.feeds(p) {
 			h.send(p, frame)
 		}
 	}
@@ -188,6 +190,11 @@ func (h *hub) links() []Link {
 	for _, u := range h.uplinks {
 		if u.problem != nil {
 			links = append(links, Link{Name: u.dialer.String(), ABE: true, Problem: u.problem.Error()})
+		}
+	}
+	for _, m := range h.meshes {
+		if m.view.Problem != nil {
+			links = append(links, Link{Name: m.String(), ABE: true, Problem: m.view.Problem.Error()})
 		}
 	}
 	return links

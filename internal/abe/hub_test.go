@@ -24,7 +24,7 @@ func newBench(t *testing.T, members int) *bench {
 	if err != nil {
 		t.Fatal(err)
 	}
-	b := &bench{hub: newHub("test", Options{}, slog.New(slog.DiscardHandler), nil), t: t, poller: poller}
+	b := &bench{hub: newHub("test", Options{Grace: DefaultGrace, Logger: slog.New(slog.DiscardHandler)}), t: t, poller: poller}
 	t.Cleanup(func() {
 		b.shutDown()
 		poller.Close()
@@ -45,7 +45,7 @@ func newBench(t *testing.T, members int) *bench {
 func (b *bench) connect() *port {
 	near, far := net.Pipe()
 	b.t.Cleanup(func() { _ = far.Close() })
-	b.open(b.poller.Add(near), "test", nil)
+	b.open(b.poller.Add(near), &port{name: "test"})
 	return b.ports[len(b.ports)-1]
 }
 
@@ -108,7 +108,7 @@ func FuzzFrames(f *testing.F) {
 	relays := wire.Buffer{link.Relays}.Int(1).Fixed(7).Text("other")
 	up := link.Announcement{ID: 2, Epoch: 2}.Append(nil)
 	f.Add(uint8(0), []byte(relays), []byte(up), routeFrame(5, 0))
-	f.Add(uint8(2), []byte(up), []byte(link.AppendGone(nil, 2, "why")), []byte{link.Echo, 1})
+	f.Add(uint8(2), []byte(up), []byte(link.AppendGone(nil, 2, "why")), []byte(link.Wave{Token: 1}.Append(nil)))
 	f.Add(uint8(7), []byte(link.AppendHint(nil, 0, wire.Hint{})), routeFrame(5, 1), []byte(wire.Buffer{link.Away}.Fixed(1)))
 	f.Fuzz(func(t *testing.T, sources uint8, first, second, third []byte) {
 		b := newBench(t, 2)

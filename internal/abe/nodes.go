@@ -15,7 +15,6 @@ import (
 var (
 	errFull  = fmt.Errorf("a tree of ABEs has room for %d members", link.MaxIndex)
 	errMoved = errors.New("the member has a newer connection")
-	errLeft  = errors.New("the member has left")
 )
 
 // node is a member, here or elsewhere in the tree.
@@ -59,9 +58,10 @@ func (h *hub) onMembership(p *port, kind byte, r *wire.Reader) error {
 	case link.Gone:
 		if id, why := link.ReadID(r), link.ReadText(r); r.Err() == nil {
 			h.bury(id, why, p)
-			if p.member != nil && p.member.ID == id {
-				return errLeft
-			}
+		}
+	case link.Excuse:
+		if id := link.ReadID(r); r.Err() == nil {
+			h.excuse(id, p)
 		}
 	case link.Ask:
 		h.tellIfGone(p, link.ReadID(r))
@@ -100,11 +100,14 @@ func (h *hub) onUp(p *port, a link.Announcement) error {
 	}
 	if p.isTrunk() && !n.home.reaches(p) { // bounds have not been going that way
 		for _, other := range n.home.nodes {
-			h.sendBound(p, other)
+			if other.via.feeds(p) {
+				h.sendBound(p, other)
+			}
 		}
 	}
 	old := n.local()
 	n.via, n.Epoch = p, a.Epoch
+	delete(h.unseen, n.ID)
 	h.absent = remove(h.absent, n)
 	if old != nil {
 		h.close(old, errMoved)
@@ -166,7 +169,7 @@ func (h *hub) forget(n *node) {
 
 // withdraw forgets a node that can no longer be reached. The members are not told: they wait for it.
 func (h *hub) withdraw(n *node) {
-	h.flood(n.via, h.frame[:0].Byte(link.Away).Fixed(uint64(n.ID)))
+	h.flood(n.via, link.AppendID(h.frame[:0], link.Away, n.ID))
 	h.forget(n)
 }
 
@@ -175,6 +178,7 @@ func (h *hub) bury(id wire.NodeID, why string, source *port) {
 	if !h.departed.Add(id, why) {
 		return
 	}
+	delete(h.unseen, id)
 	frame := link.AppendGone(h.frame[:0], id, why)
 	if n := h.nodes[id]; n != nil {
 		h.spread(n, source, frame)
@@ -182,7 +186,7 @@ func (h *hub) bury(id wire.NodeID, why string, source *port) {
 		return
 	}
 	for _, p := range h.ports { // its confederation is not known here
-		if p != source && (p.member != nil || p.isTrunk()) {
+		if source.feeds(p) && (p.member != nil || p.isTrunk()) {
 			h.send(p, frame)
 		}
 	}
@@ -193,7 +197,7 @@ func (h *hub) onDisconnect(n *node, cause error) {
 	var failure net.Error
 	if errors.As(cause, &failure) && failure.Timeout() || errors.Is(cause, errStuck) ||
 		errors.Is(cause, syscall.EHOSTUNREACH) || errors.Is(cause, syscall.ENETUNREACH) {
-		h.withdraw(n)
+		h.loseSight(n, n.via.name)
 		return
 	}
 	n.via, n.graceEnds = nil, h.now+h.grace

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"log/slog"
 	"net"
+	"os"
 	"strings"
 	"sync"
 	"time"
@@ -30,7 +31,7 @@ type Options struct {
 	// Listen is HOST:PORT, or empty for no TCP port.
 	Listen string
 	// Peers has an entry for each link to make: the URL of an ABE, or alternatives with commas between them,
-	// or mailbox: to bridge this computer's mailbox.
+	// or nats:// URLs likewise, or mailbox: to bridge this computer's mailbox.
 	Peers []string
 	// Host is a local place to serve. The Server closes it.
 	Host *local.Host
@@ -60,8 +61,7 @@ type Server struct {
 
 // Start listens and returns. Links to peers are made, and made again, in the background.
 func Start(o Options) (_ *Server, err error) {
-	s := &Server{log: cmp.Or(o.Logger, slog.Default()), calls: make(chan func(), 64)}
-	s.ctx, s.cancel = context.WithCancel(context.Background())
+	s := newServer(&o)
 	if o.Host != nil {
 		s.closeAtEnd(o.Host)
 	}
@@ -71,7 +71,7 @@ func Start(o Options) (_ *Server, err error) {
 		}
 	}()
 	security := keys.Security{Key: o.Key, Insecure: o.Insecure, Logger: s.log}
-	uplinks, err := s.uplinks(o.Peers, security)
+	uplinks, meshes, err := s.peers(o, security)
 	if err != nil {
 		return nil, err
 	}
@@ -82,11 +82,9 @@ func Start(o Options) (_ *Server, err error) {
 		}
 		s.closeAtEnd(listener)
 	}
-	if s.poller, err = socket.NewPoller(); err != nil {
+	if err := s.run(strings.TrimSpace("the ABE "+s.url), o, uplinks, meshes); err != nil {
 		return nil, err
 	}
-	s.hub = newHub(s.url, o, s.log, uplinks)
-	s.running.Go(s.loop)
 	if listener != nil {
 		s.running.Go(func() { s.accept(listener) })
 	}
@@ -96,7 +94,30 @@ func Start(o Options) (_ *Server, err error) {
 	for _, u := range uplinks {
 		s.running.Go(func() { s.maintain(u) })
 	}
+	for _, m := range meshes {
+		s.running.Go(func() { s.join(m) })
+	}
 	return s, nil
+}
+
+// newServer also fills in the defaults.
+func newServer(o *Options) *Server {
+	o.Logger, o.Grace = cmp.Or(o.Logger, slog.Default()), cmp.Or(o.Grace, DefaultGrace)
+	s := &Server{log: o.Logger, calls: make(chan func(), 64)}
+	s.ctx, s.cancel = context.WithCancel(context.Background())
+	return s
+}
+
+// run starts the loop. The name, with the computer's, is what tells other ABEs that this one is back after a restart.
+func (s *Server) run(name string, o Options, uplinks []*uplink, meshes []*mesh) (err error) {
+	if s.poller, err = socket.NewPoller(); err != nil {
+		return err
+	}
+	computer, _ := os.Hostname()
+	s.hub = newHub(name+" on "+computer, o)
+	s.hub.uplinks, s.hub.meshes = uplinks, meshes
+	s.running.Go(s.loop)
+	return nil
 }
 
 // URL returns where members connect.
@@ -109,15 +130,12 @@ func (s *Server) Close() error {
 		s.poller.Wake()
 	}
 	s.running.Wait()
-	for len(s.calls) > 0 {
-		(<-s.calls)()
-	}
 	return nil
 }
 
 // Link describes one connection.
 type Link struct {
-	// Name is the URL of an ABE, or the address of a member.
+	// Name gives the URL and computer of an ABE, or the address of a member.
 	Name string
 	// ABE says that the other end is an ABE.
 	ABE bool
@@ -187,30 +205,27 @@ func (s *Server) accept(listener net.Listener) {
 			link.Pause(s.ctx, time.Second)
 			continue
 		}
-		s.running.Go(func() {
-			if err := link.Greet(s.ctx, conn); err != nil {
-				s.log.Warn("turned a connection away", "from", conn.RemoteAddr(), "cause", err)
-				_ = conn.Close()
-				return
-			}
-			s.admit(conn, nil)
-		})
+		s.running.Go(func() { s.greet(conn) })
 	}
 }
 
-// admit hands a greeted connection to the loop.
-func (s *Server) admit(conn net.Conn, u *uplink) {
-	name := conn.RemoteAddr().String()
-	queued := s.call(func() {
-		if s.ctx.Err() != nil {
-			_ = conn.Close()
-			return
-		}
-		s.hub.open(s.poller.Add(conn), name, u)
-	})
-	if !queued {
+func (s *Server) greet(conn net.Conn) {
+	if err := link.Greet(s.ctx, conn); err != nil {
+		s.log.Warn("turned a connection away", "from", conn.RemoteAddr(), "cause", err)
 		_ = conn.Close()
+		return
 	}
+	s.admit(conn, &port{name: conn.RemoteAddr().String()})
+}
+
+// admit hands a greeted connection to the loop.
+func (s *Server) admit(conn net.Conn, p *port) {
+	abandon := context.AfterFunc(s.ctx, func() { _ = conn.Close() })
+	s.call(func() {
+		if abandon() {
+			s.hub.open(s.poller.Add(conn), p)
+		}
+	})
 }
 
 const sweepInterval = 500 * time.Millisecond

@@ -4,18 +4,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/alsp/alsp/internal/path/link"
 	"github.com/alsp/alsp/internal/wire"
 )
 
-const (
-	// settleTime is enough for the members and links that are dialling again to get through.
-	settleTime = 700 * time.Millisecond
-	maxRelays  = 4096
-	maxEchoes  = link.MaxIndex
-)
+const maxRelays = 4096
 
 // relay names an ABE.
 type relay struct {
@@ -23,11 +17,11 @@ type relay struct {
 	name string
 }
 
-// ourSide returns the ABEs that can be reached without a port.
-func (h *hub) ourSide(p *port) []relay {
+// relays returns this ABE and those behind some of its links.
+func (h *hub) relays(chosen func(trunk *port) bool) []relay {
 	relays := []relay{h.self}
 	for _, trunk := range h.trunks {
-		if trunk != p {
+		if chosen(trunk) {
 			relays = append(relays, trunk.behind...)
 		}
 	}
@@ -36,7 +30,7 @@ func (h *hub) ourSide(p *port) []relay {
 
 func (h *hub) introduce(p *port) {
 	p.introduced = true
-	relays := h.ourSide(p)
+	relays := h.relays(func(trunk *port) bool { return trunk.feeds(p) })
 	frame := h.frame[:0].Byte(link.Relays).Int(len(relays))
 	for _, r := range relays {
 		frame = frame.Fixed(r.id).Text(r.name)
@@ -47,7 +41,7 @@ func (h *hub) introduce(p *port) {
 // reintroduce tells every other neighbour that what lies behind one port has changed.
 func (h *hub) reintroduce(changed *port) {
 	for _, p := range h.ports {
-		if p.introduced && p != changed {
+		if p.introduced && changed.feeds(p) {
 			h.introduce(p)
 		}
 	}
@@ -65,7 +59,7 @@ func (h *hub) onTopology(p *port, kind byte, r *wire.Reader) error {
 	if r.Err() != nil || len(theirs) == 0 {
 		return wire.ErrMalformed
 	}
-	ours := h.ourSide(p)
+	ours := h.relays(func(trunk *port) bool { return trunk != p })
 	if i := slices.IndexFunc(theirs, func(r relay) bool { return slices.Contains(ours, r) }); i >= 0 {
 		why := fmt.Sprintf("%.400s and %.400s are already connected", theirs[0].name, h.self.name)
 		h.send(p, h.frame[:0].Byte(link.Loop).Text(why))
@@ -91,9 +85,17 @@ func (h *hub) graft(p *port) {
 	for id := range h.departed.All() {
 		h.tellIfGone(p, id)
 	}
+	for id := range h.excused.All() {
+		if _, gone := h.departed.Why(id); !gone {
+			h.send(p, link.AppendID(h.frame[:0], link.Excuse, id))
+		}
+	}
+	h.regainSight(p.name)
 	for _, n := range h.nodes {
-		h.send(p, n.Append(h.frame[:0]))
-		h.sendBound(p, n)
+		if n.via.feeds(p) {
+			h.send(p, n.Append(h.frame[:0]))
+			h.sendBound(p, n)
+		}
 	}
 	h.log.Info("linked", "with", p.name)
 }
@@ -103,8 +105,7 @@ func (h *hub) prune(p *port) {
 	h.trunks = remove(h.trunks, p)
 	for _, n := range slices.Collect(maps.Values(h.nodes)) {
 		if n.via == p {
-			h.withdraw(n)
-			h.unsettle()
+			h.loseSight(n, p.name)
 		}
 	}
 	h.reintroduce(p)
@@ -113,53 +114,4 @@ func (h *hub) prune(p *port) {
 			e.token, e.awaited = 0, nil
 		}
 	}
-}
-
-// echo is a wave through the tree. Links keep their order, so when it is back, every node that was attached
-// anywhere when it set out has been announced here.
-type echo struct {
-	origin      *port
-	originToken uint64
-	token       uint64 // zero until it has set out
-	awaited     []*port
-}
-
-func (h *hub) onEcho(p *port, kind byte, token uint64) {
-	if kind == link.Echo && len(h.echoes) < maxEchoes {
-		h.echoes = append(h.echoes, &echo{origin: p, originToken: token})
-	}
-	for _, e := range h.echoes {
-		if kind == link.Answer && e.token == token {
-			e.awaited = remove(e.awaited, p)
-		}
-	}
-}
-
-// unsettle holds newcomers back for a moment, because members that they must know of may be out of sight.
-func (h *hub) unsettle() { h.settledAt = h.now + settleTime }
-
-// advanceEchoes returns when it is next due.
-func (h *hub) advanceEchoes() time.Duration {
-	if len(h.echoes) == 0 {
-		return h.never()
-	}
-	whole := h.now >= h.settledAt && !slices.ContainsFunc(h.uplinks, (*uplink).missing)
-	h.echoes = slices.DeleteFunc(h.echoes, func(e *echo) bool { return e.origin.closed || whole && h.advance(e) })
-	if h.now < h.settledAt {
-		return h.settledAt
-	}
-	return h.never()
-}
-
-// advance reports whether the echo is done.
-func (h *hub) advance(e *echo) bool {
-	if e.token == 0 {
-		h.lastToken++
-		e.token, e.awaited = h.lastToken, remove(slices.Clone(h.trunks), e.origin)
-		h.flood(e.origin, h.frame[:0].Byte(link.Echo).Uint(e.token))
-	}
-	if len(e.awaited) == 0 {
-		h.send(e.origin, h.frame[:0].Byte(link.Answer).Uint(e.originToken))
-	}
-	return len(e.awaited) == 0
 }

@@ -4,18 +4,24 @@ import (
 	"context"
 	"errors"
 	"net"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/alsp/alsp/internal/keys"
+	"github.com/alsp/alsp/internal/path/backbone"
 	"github.com/alsp/alsp/internal/path/link"
 	"github.com/alsp/alsp/internal/path/local"
+	"github.com/alsp/alsp/internal/stream"
 )
 
 // loopPause is the time between attempts at a link that would make a loop. It takes over if the tree breaks elsewhere.
 const loopPause = 400 * time.Millisecond
 
-var errLoop = errors.New("this link would make a loop")
+var (
+	errLoop   = errors.New("this link would make a loop")
+	errNotYet = errors.New("not yet connected")
+)
 
 // uplink is a link that this ABE is to keep up.
 type uplink struct {
@@ -27,19 +33,26 @@ type uplink struct {
 	problem error // nil when linked, or when no link is needed
 }
 
-func (s *Server) uplinks(peers []string, security keys.Security) ([]*uplink, error) {
-	var uplinks []*uplink
-	for _, peer := range peers {
-		u := &uplink{ended: make(chan error, 1), ctx: s.ctx, problem: errors.New("not yet connected")}
-		var err error
+func (s *Server) peers(o Options, security keys.Security) (uplinks []*uplink, meshes []*mesh, err error) {
+	for _, peer := range o.Peers {
+		urls := strings.Split(peer, ",")
+		if slices.ContainsFunc(urls, backbone.IsURL) {
+			m, err := s.newMesh(urls, backbone.Site{ID: stream.NewID()}, o)
+			if err != nil {
+				return nil, nil, err
+			}
+			meshes = append(meshes, m)
+			continue
+		}
+		u := &uplink{ended: make(chan error, 1), ctx: s.ctx, problem: errNotYet}
 		if name, ok := localName(peer); ok {
 			s.bridge(u, peer, local.Named(name))
-		} else if u.dialer, err = link.NewDialer(strings.Split(peer, ","), security); err != nil {
-			return nil, err
+		} else if u.dialer, err = link.NewDialer(urls, security); err != nil {
+			return nil, nil, err
 		}
 		uplinks = append(uplinks, u)
 	}
-	return uplinks, nil
+	return uplinks, meshes, nil
 }
 
 // bridge serves a local place if nobody else does, and otherwise links to whoever does.
@@ -77,7 +90,7 @@ func (s *Server) maintain(u *uplink) {
 		if conn == nil {
 			return
 		}
-		s.admit(conn, u)
+		s.admit(conn, &port{name: conn.RemoteAddr().String(), uplink: u})
 		select {
 		case <-u.ctx.Done():
 		case err := <-u.ended:

@@ -16,6 +16,7 @@ import (
 
 	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/internal/path/connect"
+	"github.com/alsp/alsp/internal/path/link"
 	"github.com/alsp/alsp/internal/process"
 	"github.com/alsp/alsp/internal/saves"
 	"github.com/alsp/alsp/internal/suggest"
@@ -92,7 +93,7 @@ func (r *runner) attempt(ctx context.Context) (members []*running, err error) {
 	}
 	where := r.Config
 	where.Connect = r.entries[0]
-	r.screen.note("reach this run with: alsp status --confederation %s --connect %s", where.Confederation, strings.Join(where.Connect, ","))
+	r.screen.note("reach this run with: alsp status --confederation %s --connect %s", where.Confederation, link.Redact(where.Connect...))
 	for _, attach := range r.Attach {
 		detach, failure := attach(ctx, where)
 		if failure != nil {

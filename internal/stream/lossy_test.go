@@ -87,6 +87,7 @@ func (p fakePath) Poll(s Sink, now time.Duration) error {
 func (fakePath) Hint(wire.Hint)     {}
 func (fakePath) Flush()             {}
 func (fakePath) Forget(wire.Peer)   {}
+func (fakePath) Excuse(wire.Peer)   {}
 func (fakePath) Wait(time.Duration) {}
 func (fakePath) Wake()              {}
 func (fakePath) Limits() Limits     { return Limits{Window: 128 << 10, Flight: 256 << 10} }

@@ -15,6 +15,8 @@ const (
 	packetStatus
 	// reason.
 	packetDropped
+	// id, reason. Tells a newcomer of a dropped node that is still on the path, which it would otherwise wait for.
+	packetWarning
 )
 
 const (
@@ -40,7 +42,9 @@ func (n *Node) control(p *peer, packet wire.Buffer) {
 }
 
 func (n *Node) probe(p *peer) {
-	p.unprobed = 0
+	if p.unprobed = 0; p.acknowledged == 0 {
+		n.warn(p)
+	}
 	n.control(p, n.head[:0].Byte(packetProbe).Uint(p.transmitted).Uint(p.attempt))
 }
 
@@ -52,5 +56,18 @@ func (n *Node) sendStatus(p *peer) {
 }
 
 func (n *Node) sendDropped(p *peer) {
-	n.control(p, n.head[:0].Byte(packetDropped).Text(p.why[:min(len(p.why), 4096)]))
+	n.control(p, n.head[:0].Byte(packetDropped).Text(p.reason()))
 }
+
+func (n *Node) warn(newcomer *peer) {
+	if n.cuts == 0 {
+		return
+	}
+	for _, p := range n.peers {
+		if p.state == cut {
+			n.control(newcomer, n.head[:0].Byte(packetWarning).Fixed(uint64(p.id)).Text(p.reason()))
+		}
+	}
+}
+
+func (p *peer) reason() string { return p.why[:min(len(p.why), 4096)] }

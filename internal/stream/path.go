@@ -14,7 +14,7 @@ const Closed = "it closed its connection"
 
 // Path carries packets between the nodes of one confederation. It may lose, double or reorder them,
 // but never alters one. Only Wait and Wake are called concurrently with the other methods, and neither after Close.
-// Send, Flush and Forget may be called from inside Poll.
+// Send, Flush, Excuse and Forget may be called from inside Poll.
 type Path interface {
 	// Send queues one packet, head followed by body, for each peer in to. It keeps none of the slices.
 	Send(to []wire.Peer, stamp wire.Key, head, body []byte)
@@ -24,6 +24,8 @@ type Path interface {
 	Flush()
 	// Poll hands over a bounded amount of what has come, without blocking. An error is final.
 	Poll(s Sink, now time.Duration) error
+	// Excuse says that we do not wait for a peer, because it is optional or was dropped.
+	Excuse(wire.Peer)
 	// Forget says that a peer's number may now be given to another node.
 	Forget(wire.Peer)
 	// Wait returns when Poll may have something, after a Wake, or after limit.

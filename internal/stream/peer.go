@@ -78,10 +78,13 @@ func (s *sink) Reached(id wire.NodeID, route func(wire.Peer)) {
 	route(p.alone[0])
 	if why, gone := n.departed.Why(id); gone {
 		p.state, p.why = cut, why
+		n.cuts++
+		n.path.Excuse(p.alone[0])
 		n.sendDropped(p)
 		return
 	}
 	p.state = live
+	n.warn(p)
 	n.delivered = true
 	n.receiver.Up(p.alone[0], id)
 }
@@ -114,6 +117,7 @@ func (s *sink) Gone(id wire.NodeID, why string) {
 		n.cutOff(p, why)
 	}
 	n.announceDown(p)
+	n.cuts--
 	delete(n.byID, id)
 	n.path.Forget(p.alone[0])
 	*p = peer{alone: p.alone}
@@ -122,7 +126,8 @@ func (s *sink) Gone(id wire.NodeID, why string) {
 // Optional implements wire.Sender.
 func (n *Node) Optional(number wire.Peer) {
 	if p := n.peers[number]; p.state == live {
-		p.optional = true
+		p.optional, n.unflushed = true, true
+		n.path.Excuse(number)
 		n.weigh(p)
 	}
 }
@@ -136,6 +141,7 @@ func (n *Node) Drop(number wire.Peer, why string) {
 func (n *Node) drop(p *peer, why string) {
 	if p.state == live && n.err == nil {
 		n.cutOff(p, why)
+		n.path.Excuse(p.alone[0])
 		n.sendDropped(p)
 		n.downsOwed = true
 		n.path.Wake()
@@ -152,6 +158,7 @@ func (n *Node) cutOff(p *peer, why string) {
 		n.pool.release(b)
 	}
 	p.state, p.why, p.owedDown = cut, why, true
+	n.cuts++
 	p.outbound, p.inbound = outbound{}, inbound{}
 	n.weigh(p)
 	n.departed.Add(p.id, why)

@@ -32,11 +32,24 @@ func (s *sink) Packet(from wire.Peer, packet []byte) {
 		}
 	case packetDropped:
 		n.err = Dropped(r.Text())
+	case packetWarning:
+		if id, why := wire.NodeID(r.Fixed()), r.Text(); r.Err() == nil {
+			n.onWarning(id, why)
+		}
 	default:
 		r.Fail()
 	}
 	if r.Err() != nil {
 		n.drop(p, "it sent a malformed packet")
+	}
+}
+
+// onWarning leaves it to the core to give up on a node that has spoken to us.
+func (n *Node) onWarning(id wire.NodeID, why string) {
+	if p := n.byID[id]; p == nil {
+		n.departed.Add(id, why)
+	} else if p.received == 0 {
+		n.Drop(p.alone[0], why)
 	}
 }
 

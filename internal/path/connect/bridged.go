@@ -155,6 +155,8 @@ func (b *bridged) recount() {
 	}
 }
 
+func (b *bridged) Excuse(peer wire.Peer) { b.far.Excuse(peer) }
+
 func (b *bridged) Forget(peer wire.Peer) {
 	b.Path.Forget(peer)
 	b.far.Forget(peer)

@@ -6,9 +6,11 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 
 	"github.com/alsp/alsp/internal/keys"
+	"github.com/alsp/alsp/internal/path/backbone"
 	"github.com/alsp/alsp/internal/path/link"
 	"github.com/alsp/alsp/internal/path/local"
 	"github.com/alsp/alsp/internal/path/mailbox"
@@ -21,13 +23,17 @@ import (
 // Options say where and how to attach.
 type Options struct {
 	// URLs is one of memory:, mailbox: (the default) and loopback:, each with an optional name behind the colon,
-	// or any number of alternative ABEs.
+	// or any number of alternative ABEs, or of NATS servers.
 	URLs          []string
 	Confederation string
 	Key           string
 	// Insecure allows plain text beyond this computer.
 	Insecure bool
-	Logger   *slog.Logger
+	// Visitor says that the node only looks, so it is ready even while some of the others are out of reach.
+	Visitor bool
+	Logger  *slog.Logger
+
+	local bool
 }
 
 // Open attaches a new node to a confederation. The context covers only the attaching.
@@ -52,13 +58,16 @@ func (o Options) open(ctx context.Context) (id wire.NodeID, path stream.Path, er
 	if !named || len(o.URLs) > 1 {
 		scheme = ""
 	}
+	o.local = scheme == "mailbox" || scheme == "loopback"
 	switch {
 	case scheme == "memory":
 		path, err = mailbox.OpenMemory(name+"\x00"+o.Confederation, id)
 	case scheme == "mailbox" && mailbox.Shared:
 		path, err = o.openMailbox(ctx, name, id)
-	case scheme == "mailbox" || scheme == "loopback":
+	case o.local:
 		return o.openLoopback(ctx, name)
+	case slices.ContainsFunc(o.URLs, backbone.IsURL):
+		path, err = o.openNATS(ctx, id)
 	default:
 		var dialer *link.Dialer
 		if dialer, err = link.NewDialer(o.URLs, keys.Security{Key: o.Key, Insecure: o.Insecure}); err == nil {
@@ -69,7 +78,7 @@ func (o Options) open(ctx context.Context) (id wire.NodeID, path stream.Path, er
 }
 
 func (o Options) relayOptions(dialer *link.Dialer, id wire.NodeID) relay.Options {
-	return relay.Options{ID: id, Confederation: o.Confederation, Dialer: dialer, Logger: o.Logger}
+	return relay.Options{ID: id, Confederation: o.Confederation, Visitor: o.Visitor, Watched: o.local, Dialer: dialer, Logger: o.Logger}
 }
 
 func (o Options) openRelay(ctx context.Context, dialer *link.Dialer, id wire.NodeID) (*relay.Path, error) {

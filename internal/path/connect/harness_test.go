@@ -2,6 +2,7 @@ package connect_test
 
 import (
 	"bytes"
+	"flag"
 	"fmt"
 	"log/slog"
 	"os"
@@ -10,10 +11,16 @@ import (
 	"time"
 
 	"github.com/alsp/alsp/internal/abe"
+	"github.com/alsp/alsp/internal/path/backbone/natstest"
 	"github.com/alsp/alsp/internal/path/connect"
 	"github.com/alsp/alsp/internal/stream"
 	"github.com/alsp/alsp/internal/wire"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "8") // most of these tests only wait for timers
+	m.Run()
+}
 
 var silent = slog.New(slog.DiscardHandler)
 
@@ -37,6 +44,10 @@ func open(t testing.TB, confederation string, urls ...string) *member {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return watch(t, node)
+}
+
+func watch(t testing.TB, node *stream.Node) *member {
 	t.Cleanup(func() { _ = node.Close() })
 	return &member{Node: node, t: t, peers: map[wire.NodeID]wire.Peer{}, ids: map[wire.Peer]wire.NodeID{},
 		got: map[wire.NodeID][]byte{}, sent: map[wire.NodeID][]byte{}, down: map[wire.NodeID]string{}}
@@ -160,6 +171,10 @@ var layouts = map[string]func(testing.TB) [][]string{
 	"tree": func(t testing.TB) [][]string {
 		root := startABE(t, anyPort).URL()
 		return [][]string{{startABE(t, anyPort, root).URL()}, {startABE(t, anyPort, root).URL()}, {root}}
+	},
+	"nats": func(t testing.TB) [][]string {
+		nodes := natstest.Cluster(t)
+		return [][]string{{startABE(t, anyPort, nodes[0].ClientURL()).URL()}, {nodes[1].ClientURL()}, {nodes[2].ClientURL()}}
 	},
 	"bridge": func(t testing.TB) [][]string {
 		mailbox := unique(t, "mailbox")

@@ -51,8 +51,16 @@ func NewDialer(urls []string, s keys.Security) (*Dialer, error) {
 	return d, nil
 }
 
-// Redact hides the credentials in a URL, even in one that cannot be parsed. Every URL that is shown goes through it.
-func Redact(url string) string {
+// Redact lists URLs without their credentials, even if they cannot be parsed. Every URL that is shown goes through it.
+func Redact(urls ...string) string {
+	var shown []string
+	for _, url := range urls {
+		shown = append(shown, redact(url))
+	}
+	return strings.Join(shown, ",")
+}
+
+func redact(url string) string {
 	at := strings.LastIndex(url, "@")
 	if at < 0 {
 		return url
@@ -106,15 +114,24 @@ func (e Endpoint) open(ctx context.Context, timeout time.Duration) (net.Conn, er
 }
 
 // Connect makes a first connection, or soon says why it cannot.
-func (d *Dialer) Connect(ctx context.Context) (net.Conn, error) {
+func (d *Dialer) Connect(ctx context.Context) (conn net.Conn, err error) {
+	err = Persist(ctx, func() (final bool, err error) {
+		conn, final, err = d.Try(ctx, keys.HandshakeTimeout)
+		return final, err
+	})
+	return conn, err
+}
+
+// Persist repeats an attempt at a first connection for a few seconds, unless its failure is final.
+func Persist(ctx context.Context, try func() (final bool, err error)) error {
 	deadline := time.Now().Add(patience)
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
-		conn, final, err := d.Try(ctx, keys.HandshakeTimeout)
+		final, err := try()
 		if err == nil || final || time.Now().After(deadline) {
-			return conn, err
+			return err
 		}
 		if !Pause(ctx, pause) {
-			return nil, errors.Join(ctx.Err(), err)
+			return errors.Join(ctx.Err(), err)
 		}
 	}
 }

@@ -24,14 +24,16 @@ const (
 	Gone
 	// Ask has the ABE repeat a node's Gone, if there was one: id.
 	Ask
-	// Echo goes to an ABE, which answers once all the ABEs behind it have: token.
+	// Echo goes to an ABE, which answers once all the ABEs behind it have: a Wave.
 	Echo
-	// Answer ends an Echo: token.
+	// Answer ends an Echo, or says what holds it up: token, obstacle (empty at the end).
 	Answer
 	// Relays lists the ABEs on the sender's side of a link: count, then id and name of each. It is an ABE's first frame.
 	Relays
 	// Loop says that the sender closes a link between ABEs because it would make a loop: reason.
 	Loop
+	// Excuse says that nobody waits for a node, so newcomers need not either: id.
+	Excuse
 )
 
 const (
@@ -60,6 +62,29 @@ func (a Announcement) Append(b wire.Buffer) wire.Buffer {
 // ReadAnnouncement reads the fields of an Up frame.
 func ReadAnnouncement(r *wire.Reader) Announcement {
 	return Announcement{Index: r.Below(MaxIndex), ID: ReadID(r), Epoch: r.Uint(), Confederation: ReadText(r)}
+}
+
+// Wave is the content of an Echo frame.
+type Wave struct {
+	Token         uint64
+	Confederation string
+	// Visitor says that the newcomer only looks, and makes do with the nodes that can be reached.
+	Visitor bool
+}
+
+// Append appends the whole frame.
+func (w Wave) Append(b wire.Buffer) wire.Buffer {
+	return b.Byte(Echo).Uint(w.Token).Text(w.Confederation).Bool(w.Visitor)
+}
+
+// ReadWave reads the fields of an Echo frame.
+func ReadWave(r *wire.Reader) Wave {
+	return Wave{Token: r.Uint(), Confederation: ReadText(r), Visitor: r.Bool()}
+}
+
+// AppendID appends a frame whose only field is an id.
+func AppendID(b wire.Buffer, kind byte, id wire.NodeID) wire.Buffer {
+	return b.Byte(kind).Fixed(uint64(id))
 }
 
 // ReadID reads a node's id.

@@ -201,6 +201,9 @@ func (p *Path) farewell(n *neighbour, s stream.Sink) {
 // Has reports whether a peer is on the board.
 func (p *Path) Has(peer wire.Peer) bool { return int(peer) < len(p.byPeer) && p.byPeer[peer] != nil }
 
+// Excuse implements stream.Path. Nobody on a mailbox is ever out of sight.
+func (p *Path) Excuse(wire.Peer) {}
+
 // Forget implements stream.Path.
 func (p *Path) Forget(peer wire.Peer) {
 	if p.Has(peer) {

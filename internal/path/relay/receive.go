@@ -50,8 +50,11 @@ func (p *Path) handle(s stream.Sink, frame []byte) error {
 			return p.gone(s, id, why)
 		}
 	case link.Answer:
-		p.ready = true
-		s.Ready()
+		r.Uint()
+		if p.obstacle = link.ReadText(&r); p.obstacle == "" && r.Err() == nil {
+			p.ready = true
+			s.Ready()
+		}
 	default:
 		r.Fail()
 	}
@@ -67,6 +70,7 @@ func (p *Path) bind(a link.Announcement, peer wire.Peer) {
 
 func (p *Path) gone(s stream.Sink, id wire.NodeID, why string) error {
 	if id == p.ID {
+		p.dropped = true
 		return stream.Dropped(why)
 	}
 	p.departed.Add(id, why)

@@ -16,31 +16,35 @@ import (
 	"github.com/alsp/alsp/internal/wire"
 )
 
-// linger is how long Close waits for the ABE to take the last frames.
-const linger = 500 * time.Millisecond
-
 // Options say who connects where.
 type Options struct {
 	ID            wire.NodeID
 	Confederation string
-	Dialer        *link.Dialer
-	Logger        *slog.Logger
+	// Visitor says that the node only looks: it waits for no missing node, and none waits for it.
+	Visitor bool
+	// Watched says that the ABE finds out by itself when the node's process ends.
+	Watched bool
+	Dialer  *link.Dialer
+	Logger  *slog.Logger
 }
 
 // Path implements stream.Path.
 type Path struct {
 	Options
-	poller *socket.Poller
-	conn   *socket.Conn // nil while reconnecting
-	url    string
-	epoch  uint64
-	ready  bool
-	hint   wire.Hint
-	frame  wire.Buffer
+	poller   *socket.Poller
+	conn     *socket.Conn // nil while reconnecting
+	url      string
+	epoch    uint64
+	ready    bool
+	dropped  bool
+	obstacle string // what keeps it from being ready
+	hint     wire.Hint
+	frame    wire.Buffer
 
 	ids      link.Table[wire.NodeID] // by peer
 	senders  link.Table[sender]      // by the ABE's index
 	bound    link.Table[bool]        // by peer: whether this connection's ABE knows its number
+	excused  link.Table[bool]        // by peer
 	departed stream.Departed
 
 	ctx      context.Context
@@ -93,13 +97,19 @@ func (p *Path) attach(conn net.Conn) {
 	for id, why := range p.departed.All() {
 		p.queue(link.AppendGone(p.frame[:0], id, why))
 	}
-	for _, id := range p.ids {
+	for peer, id := range p.ids {
 		if id != 0 {
-			p.queue(p.frame[:0].Byte(link.Ask).Fixed(uint64(id)))
+			p.queue(link.AppendID(p.frame[:0], link.Ask, id))
+		}
+		if p.excused.Get(peer) {
+			p.Excuse(wire.Peer(peer))
 		}
 	}
+	if p.Visitor {
+		p.queue(link.AppendID(p.frame[:0], link.Excuse, p.ID))
+	}
 	if !p.ready {
-		p.queue(p.frame[:0].Byte(link.Echo).Uint(0))
+		p.queue(link.Wave{Confederation: p.Confederation, Visitor: p.Visitor}.Append(p.frame[:0]))
 	}
 	p.Flush()
 }
@@ -153,8 +163,17 @@ func (p *Path) Report(id wire.NodeID, why string) {
 	}
 }
 
+// Excuse implements stream.Path.
+func (p *Path) Excuse(peer wire.Peer) {
+	if id := p.ids.Get(int(peer)); id != 0 {
+		p.excused.Set(int(peer), true)
+		p.queue(link.AppendID(p.frame[:0], link.Excuse, id))
+	}
+}
+
 // Forget implements stream.Path.
 func (p *Path) Forget(peer wire.Peer) {
+	p.excused.Set(int(peer), false)
 	p.ids.Set(int(peer), 0)
 	p.bound.Set(int(peer), false)
 }
@@ -184,29 +203,10 @@ func (p *Path) Health() string {
 		return "reconnecting to " + p.Dialer.String() + " (" + (*failure).Error() + ")"
 	case p.conn == nil:
 		return "reconnecting to " + p.Dialer.String()
+	case p.obstacle != "":
+		return p.obstacle
 	case !p.ready:
 		return "the ABE at " + p.url + " has yet to hear from the ABEs that it links to"
 	}
 	return ""
-}
-
-// Close implements stream.Path. It waits for the ABE to hang up, since closing with unread input would
-// reset the connection and could lose the last frames.
-func (p *Path) Close() error {
-	p.cancel()
-	p.dialling.Wait()
-	if len(p.dialled) > 0 {
-		p.attach(<-p.dialled)
-	}
-	if p.conn != nil {
-		p.queue(link.AppendGone(p.frame[:0], p.ID, stream.Closed))
-		for deadline := time.Now().Add(linger); time.Now().Before(deadline); p.poller.Sleep(time.Until(deadline)) {
-			if p.conn.Flush(); p.conn.Receive(func([]byte) error { return nil }) != nil {
-				break
-			}
-		}
-		p.conn.Close()
-	}
-	p.poller.Close()
-	return nil
 }

@@ -1,0 +1,190 @@
+package backbone
+
+import (
+	"encoding/binary"
+	"errors"
+	"io"
+	"net"
+	"sync/atomic"
+	"time"
+
+	"github.com/alsp/alsp/internal/keys"
+	"github.com/alsp/alsp/internal/path/link"
+	"github.com/alsp/alsp/internal/wire"
+)
+
+// A message is one of these bytes, the session's number and a count. Of two sites, the one with the lower id opens
+// the sessions, by sending the first data of one with a higher number.
+const (
+	// the count of earlier data messages, then bytes.
+	messageData byte = iota + 1
+	// the count of data messages sent. It finds a lost last one.
+	messageCheck
+	// the count of a check that was right.
+	messageConfirm
+	// one if the ABE closed the session, zero if it broke.
+	messageEnd
+)
+
+const (
+	headSize = 1 + 8 + 8
+	maxChunk = 64 << 10
+	// checkInterval and retryInterval bound the pause after a loss that NATS does not report.
+	checkInterval = 100 * time.Millisecond
+	retryInterval = 50 * time.Millisecond
+	declinedPause = time.Second
+)
+
+// session is the near end of a pipe whose far end the ABE has.
+type session struct {
+	pipe                net.Conn
+	sent                atomic.Uint64
+	received, confirmed uint64
+	checkAt             time.Time
+	admitted            bool
+}
+
+func appendHead(b []byte, kind byte, number, count uint64) []byte {
+	return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(append(b, kind), number), count)
+}
+
+// say asks for an answer on the peer's own subject, so that NATS sends an empty one if the peer does not listen.
+func (b *Backbone) say(p *peer, kind byte, count uint64) {
+	reply := ""
+	if kind == messageCheck {
+		reply = b.subject(token(b.Site.ID), p.ID)
+	}
+	_ = b.nc.PublishRequest(b.subject(token(p.ID), b.Site.ID), reply, appendHead(nil, kind, p.number, count))
+}
+
+func (b *Backbone) opens(p *peer) bool { return b.Site.ID < p.ID }
+
+func (b *Backbone) tendSession(p *peer) {
+	switch s := p.session; {
+	case !p.audible(b.now):
+		b.endSession(p, false)
+	case s != nil:
+		if sent := s.sent.Load(); sent > s.confirmed && b.now.After(s.checkAt) {
+			s.checkAt = b.now.Add(checkInterval)
+			b.say(p, messageCheck, sent)
+		}
+	case b.now.Before(p.retryAt):
+	case b.opens(p):
+		// The clock keeps the numbers rising even if we have forgotten the peer and it has not forgotten us.
+		b.startSession(p, max(p.number+1, uint64(b.now.UnixMicro())))
+	default: // it may not have heard of the end
+		b.sayEnd(p)
+	}
+}
+
+func (b *Backbone) startSession(p *peer, number uint64) {
+	near, far := net.Pipe()
+	s := &session{pipe: near, checkAt: b.now.Add(checkInterval)}
+	p.session, p.number = s, number
+	subject := b.subject(token(p.ID), b.Site.ID)
+	var greeted atomic.Bool
+	b.running.Go(func() {
+		closed := errors.Is(b.carry(s, subject, number), io.EOF) && greeted.Load()
+		if closed {
+			_ = b.nc.Publish(subject, appendHead(nil, messageEnd, number, 1)) // even if Run has ended
+		}
+		b.call(func() {
+			if p.session == s {
+				b.endSession(p, closed)
+			}
+		})
+	})
+	b.running.Go(func() {
+		if err := link.Greet(b.ctx, far); err != nil {
+			b.warnOfMismatch(p, err)
+			_ = far.Close()
+			return
+		}
+		greeted.Store(true)
+		b.Linked(far)
+		b.call(func() {
+			s.admitted = true
+			b.review()
+		})
+	})
+}
+
+func (b *Backbone) warnOfMismatch(p *peer, err error) {
+	if errors.Is(err, keys.ErrMismatch) {
+		b.call(func() {
+			if !p.warned {
+				p.warned = true
+				b.Logger.Warn("cannot link to a site on NATS", "site", token(p.ID), "cause", err)
+			}
+		})
+	}
+}
+
+// carry publishes what the ABE writes, in pieces that the server takes.
+func (b *Backbone) carry(s *session, subject string, number uint64) error {
+	defer s.pipe.Close()
+	message := make([]byte, max(min(int(b.nc.MaxPayload()), maxChunk), 2*headSize))
+	for {
+		n, err := s.pipe.Read(message[headSize:])
+		if err != nil {
+			return err
+		}
+		appendHead(message[:0], messageData, number, s.sent.Load())
+		if err := b.nc.Publish(subject, message[:headSize+n]); err != nil {
+			return err
+		}
+		s.sent.Add(1)
+	}
+}
+
+func (b *Backbone) endSession(p *peer, declined bool) {
+	s := p.session
+	if s == nil {
+		return
+	}
+	p.session, p.declined = nil, declined || p.declined && !s.admitted
+	b.sayEnd(p)
+	b.review()
+	_ = s.pipe.Close()
+}
+
+func (b *Backbone) sayEnd(p *peer) {
+	if p.declined {
+		p.retryAt = b.now.Add(declinedPause)
+		b.say(p, messageEnd, 1)
+	} else {
+		p.retryAt = b.now.Add(retryInterval)
+		b.say(p, messageEnd, 0)
+	}
+}
+
+func (b *Backbone) onSession(p *peer, message []byte) {
+	if len(message) < headSize { // nobody listens there
+		b.endSession(p, false)
+		return
+	}
+	r := wire.NewReader(message)
+	kind, number, count := r.Byte(), r.Fixed(), r.Fixed()
+	if number > p.number && !b.opens(p) {
+		b.endSession(p, false)
+		if p.number = number; kind == messageData && count == 0 {
+			b.startSession(p, number)
+		}
+	}
+	switch s := p.session; {
+	case number != p.number:
+	case s == nil:
+		if kind == messageCheck {
+			b.sayEnd(p)
+		}
+	case kind == messageData && count == s.received:
+		s.received++
+		_, _ = s.pipe.Write(r.Rest()) // if the ABE has closed its end, carry says so
+	case kind == messageCheck && count <= s.received:
+		b.say(p, messageConfirm, count)
+	case kind == messageConfirm:
+		s.confirmed = max(s.confirmed, count)
+	default:
+		b.endSession(p, kind == messageEnd && count == 1)
+	}
+}
