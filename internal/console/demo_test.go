@@ -5,6 +5,7 @@ package console
 import (
 	"bufio"
 	"crypto/rand"
+	"fmt"
 	"os"
 	"os/exec"
 	"strings"
@@ -114,4 +115,58 @@ func TestPageShowsAndSteersTheDemo(t *testing.T) {
 
 	b.do(chromedp.SetValue(chromedp.CSS("#pace"), "0"))
 	b.until(`text("#state") == "ended" && text("#clock").startsWith("1d") && scene.objects.size > 20`)
+}
+
+func TestAConsoleChangesNoDigestAndOutlastsTheRun(t *testing.T) {
+	address, lines := startConsole(t, "demo", "--console=127.0.0.1:0", "--pace", "0")
+	for lines.Scan() && !strings.HasPrefix(lines.Text(), "digest ") {
+		t.Log(lines.Text())
+	}
+	if want := "digest " + alsptest.Digest(t, alsptest.Output(t, "demo")); lines.Text() != want {
+		t.Errorf("with a console %q, without %q", lines.Text(), want)
+	}
+	b := newBrowser(t)
+	b.open(address)
+	b.until(`text("#state") == "ended" && text("#clock").startsWith("1d") && text("#rows").includes("battalion")`)
+}
+
+func TestPageScrubsARecording(t *testing.T) {
+	b := newBrowser(t)
+	file := t.TempDir() + "/joint.alsprec"
+	alsptest.Output(t, "demo", "--record", file)
+	address, _ := startConsole(t, "console", file, "--listen", "127.0.0.1:0")
+	b.open(address)
+	b.until(`text("#toggle") == "Play" && scene.objects.size > 200 && text("#lanes").includes("logistics")`)
+	first := evaluate[string](b, `text("#rows .row")`)
+	b.do(chromedp.SetValue(chromedp.CSS("#scrubber"), "4000"))
+	b.until(fmt.Sprintf(`text("#clock").startsWith("09:3") && text("#rows .row") != %q`, first))
+	b.photograph("recording", 1440, 900, "light")
+	b.press(" ")
+	b.until(`text("#state") == "playing" && scene.time > 35000`)
+	b.press(" ")
+	b.until(`text("#state") == "paused"`)
+	b.do(chromedp.SetValue(chromedp.CSS("#scrubber"), "0"))
+	b.until(fmt.Sprintf(`text("#rows .row") == %q`, first))
+}
+
+// TestScreenshots takes the pictures for the docs.
+func TestScreenshots(t *testing.T) {
+	if os.Getenv("ALSP_TEST_SCREENSHOTS") == "" {
+		t.Skip("set ALSP_TEST_SCREENSHOTS to a folder")
+	}
+	b := newBrowser(t)
+	address, _ := startConsole(t, "demo", "--console=127.0.0.1:0")
+	b.open(address)
+	b.until(`scene.status.pace == 300`)
+	b.do(chromedp.SetValue(chromedp.CSS("#pace"), "3600"))
+	b.until(`scene.time > 6 * 3600`)
+	b.do(chromedp.SetValue(chromedp.CSS("#pace"), "300"))
+	b.fillIn("/", "battalion")
+	b.until(`text("#matches").includes(" of ") && text("#rows .row").includes("fighting")`)
+	b.press(kb.ArrowDown + "f")
+	b.until(`document.getElementById("plot").ariaLabel`)
+	for _, theme := range []string{"dark", "light"} {
+		b.photograph("laptop-"+theme, 1440, 900, theme)
+		b.photograph("wall-"+theme, 3840, 2160, theme)
+	}
 }

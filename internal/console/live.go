@@ -42,7 +42,7 @@ func NewLive(name string) *Live {
 // Attach joins a confederation and follows it, from one run to the next, until detach is called.
 // The Config needs no model: the members bring theirs.
 func (l *Live) Attach(ctx context.Context, config alsp.Config) (detach func() error, err error) {
-	config.Name, config.Observer, config.OnLoss = l.member, true, alsp.Continue
+	config.Name, config.Observer, config.OnLoss, config.Restore = l.member, true, alsp.Continue, ""
 	config.Logger = slog.New(slog.DiscardHandler) // the page says whom the run waits for
 	inspector, err := alsp.Inspect(ctx, config)
 	if err != nil {

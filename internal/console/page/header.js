@@ -12,7 +12,7 @@ function drawRates({ state, time }) {
   readings = [...readings.filter((r) => moving && r.at > last.at - windowMillis && r.time <= time && r.events <= last.events), last];
   const rate = (name) => ((last[name] - readings[0][name]) * 1000) / (last.at - readings[0].at || 1);
   setText($("event-rate"), rough(Math.round(rate("events"))));
-  setText($("speed"), `${rough(+rate("time").toPrecision(2))}×`);
+  setText($("speed"), `${count(+rate("time").toPrecision(2))}×`);
 }
 
 export function showState(state, headline) {

@@ -15,7 +15,7 @@ const refresh = poll(100, async () => {
   const frame = await get("frame", { since: scene.change });
   if (run !== (following ||= run)) return location.reload();
   applyFrame(frame);
-}, (error) => console.debug(error));
+});
 
 // A report is the answer to a poll or to a control. The panels hear of it once it is the scene's status.
 on("report", (status) => {
@@ -23,5 +23,4 @@ on("report", (status) => {
   if (status.recording) refresh();
 });
 
-poll(200, async () => emit("report", await get("status")), (error) =>
-  showState("offline", error.name === "Error" ? error.message : "The console does not answer. This is the last that it showed."));
+poll(200, async () => emit("report", await get("status")), (error) => showState("offline", error.message));
