@@ -157,10 +157,12 @@ func (f *Federate) call(fn *function, m codec.Message, a Attribute) {
 
 func (f *Federate) callEach(list []*Callback, m codec.Message, a Attribute) {
 	for _, c := range list {
-		if c.active {
-			f.call(&c.function, m, a)
+		if c.active && f.err == nil {
+			f.running = &c.function
+			c.call(m, a)
 		}
 	}
+	f.running = nil
 }
 
 // catchPanic is deferred wherever the user's code may run, so that a panic never unwinds the link.

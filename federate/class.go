@@ -254,16 +254,17 @@ type view struct {
 }
 
 func (f *Federate) viewOf(from *model.Class, interaction bool) *view {
-	if f.lastView.from == from {
-		return f.lastView
+	if f.lastView.from != from {
+		f.changeView(from, interaction)
 	}
-	v := f.views[from]
-	if v == nil {
-		v = f.newView(from, interaction)
-		f.views[from] = v
+	return f.lastView
+}
+
+func (f *Federate) changeView(from *model.Class, interaction bool) {
+	if f.lastView = f.views[from]; f.lastView == nil {
+		f.lastView = f.newView(from, interaction)
+		f.views[from] = f.lastView
 	}
-	f.lastView = v
-	return v
 }
 
 func (f *Federate) newView(from *model.Class, interaction bool) *view {

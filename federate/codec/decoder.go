@@ -63,10 +63,10 @@ var zeros [8]byte
 
 func (d *Decoder) scalar(size int) []byte {
 	at := roundUp(d.at, size)
-	if d.at = at + size; d.at > len(d.data) {
-		return zeros[:] // End finds that the data was short
+	if d.at = at + size; at+size > len(d.data) {
+		return zeros[:size] // End finds that the data was short
 	}
-	return d.data[at:]
+	return d.data[at : at+size]
 }
 
 // Uint8 reads an octet.
