@@ -52,6 +52,8 @@ type Config struct {
 
 	// Federate makes the core that of an HLA federate, which starts neither regulating nor constrained.
 	Federate bool
+	// Card is what the front end wants the others to know of this member. The core only passes it on.
+	Card []byte
 
 	// Vault stores saves. Without one, we make every save fail.
 	Vault     Vault

@@ -98,7 +98,7 @@ type output struct {
 }
 
 func (o *output) popNotice() {
-	o.extras = Extras{Stamp: o.notices[0].Time}
+	o.extras = Extras{Stamp: o.notices[0].Time, Recalled: true}
 	o.event, o.notices[0], o.notices = *o.notices[0], nil, o.notices[1:]
 }
 

@@ -20,6 +20,8 @@ type Extras struct {
 	Retraction uint64
 	// Annex is what the sender gave to Annotate, or the payload of a Signal.
 	Annex []byte
+	// Recalled says that the values come from what a member has stored, not from an update.
+	Recalled bool
 }
 
 // Extras returns the rest of the latest delivery.
@@ -58,7 +60,7 @@ func (c *Core) noteExtras(r *record.Record) bool {
 		c.out.annex = r.Body
 		return false
 	}
-	c.out.extras, c.out.annex = Extras{Stamp: r.When.Time, Annex: c.out.annex}, nil
+	c.out.extras, c.out.annex = Extras{Stamp: r.When.Time, Annex: c.out.annex, Recalled: r.Kind > record.Delete}, nil
 	if r.Kind <= record.Delete {
 		var s record.Subject
 		s.Parse(r.Body)
@@ -99,14 +101,51 @@ type MemberInfo struct {
 	ID       wire.NodeID
 	Federate bool
 	Observer bool
+	Card     []byte
 }
 
 // Members returns the other members.
-func (c *Core) Members() (members []MemberInfo) {
-	for _, m := range c.filter((*member).live) {
-		members = append(members, MemberInfo{m.Name, m.id, m.federate, m.Observer})
+func (c *Core) Members() []MemberInfo { return describeMembers(c.filter((*member).live)) }
+
+// Admitted is Members with those that have yet to start.
+func (c *Core) Admitted() []MemberInfo {
+	return describeMembers(c.filter(func(m *member) bool { return m.live() || m.connected && m.phase == admitted }))
+}
+
+func describeMembers(members []*member) (infos []MemberInfo) {
+	for _, m := range members {
+		infos = append(infos, MemberInfo{m.Name, m.id, m.federate, m.Observer, m.card})
 	}
-	return members
+	return infos
+}
+
+// Attached counts the other nodes, whether they are members or not.
+func (c *Core) Attached() (count int) {
+	for _, m := range c.members.byPeer {
+		if m != nil {
+			count++
+		}
+	}
+	return count
+}
+
+// Version changes whenever the members or their subscriptions may have.
+func (c *Core) Version() uint64 { return c.members.version }
+
+// SetCard changes Config.Card for the members that we have yet to meet.
+func (c *Core) SetCard(card []byte) { c.config.Card = card }
+
+// Owns reports whether we may update an attribute.
+func (c *Core) Owns(id model.ObjectID, slot int) bool { return lockOf(c.known(id), slot).Owned() }
+
+// NativesWant reports whether a member that is no federate subscribes to an attribute of a class.
+func (c *Core) NativesWant(class *model.Class, slot int) bool {
+	return c.find(func(m *member) bool { return m.live() && !m.federate && m.wants.Wants[class.Index].Has(slot) }) != nil
+}
+
+// NativesWantKind is NativesWant for interactions.
+func (c *Core) NativesWantKind(kind *model.Class) bool {
+	return c.find(func(m *member) bool { return m.live() && !m.federate && m.wants.Passes[kind.Index] }) != nil
 }
 
 // Signal sends a payload to one federate, or with "" to all the others. It arrives as a Signal, among our dispatches.

@@ -18,7 +18,7 @@ func (c *Core) originOf(m *member, name []byte) *store.Origin {
 		if m.origin == nil {
 			m.origin = c.objects.Origin(m.Name)
 		}
-		if m.origin.Registrant != &m.Holder {
+		if known := m.origin.Registrant; known != &m.Holder && (known == nil || !known.Present || m.phase != left) {
 			m.origin.Renew(&m.Holder)
 		}
 		return m.origin
@@ -42,15 +42,29 @@ func (c *Core) subject(in *incoming, add bool) *store.Object {
 		origin = c.originOf(in.from, in.Origin)
 	}
 	o := origin.Get(in.Number)
-	if o == nil && add && !origin.Buried(in.Number) {
-		if o = origin.Add(in.Number, in.Class, len(in.class.slots)); in.Aux&record.Inherited != 0 {
-			o.Registrant = &c.nobody
+	if o == nil && add {
+		registrant := c.registrant(in, origin)
+		if origin.Graves(registrant).Has(in.Number) || registrant == &c.nobody && origin.Deleted.Has(in.Number) {
+			return nil
 		}
+		o = origin.Add(in.Number, in.Class, len(in.class.slots))
+		o.Registrant = registrant
 	}
 	if o != nil && int(o.Class) != in.Class { // a member that rejoined has used the number of a kept object
 		return nil
 	}
 	return o
+}
+
+// registrant returns which member of the origin's name a record's object comes from.
+func (c *Core) registrant(in *incoming, origin *store.Origin) *store.Holder {
+	switch {
+	case in.record.Kind.Introduces() && in.Aux&record.Inherited != 0:
+		return &c.nobody
+	case len(in.Origin) == 0:
+		return &in.from.Holder
+	}
+	return origin.Registrant
 }
 
 // onUpdate stores an update's values, and decides what the simulation sees. Most of all the work of a
@@ -274,14 +288,18 @@ func (c *Core) onDelete(in *incoming) {
 	if o := c.subject(in, false); o != nil {
 		c.remove(o, &in.from.Holder, &in.record, reason(in.Aux%uint64(len(reasons))))
 	} else {
-		c.originOf(in.from, in.Origin).Bury(in.Number)
+		origin := c.originOf(in.from, in.Origin)
+		origin.Graves(c.registrant(in, origin)).Add(in.Number)
 	}
 }
 
 // remove carries out another member's delete or departure.
 func (c *Core) remove(o *store.Object, by *store.Holder, r *record.Record, why reason) {
-	if o.Holds() || o.Shared() && c.heir() == c.self {
-		// We may have shown our part to a new subscriber that the deleter never knew of.
+	shown := o.Holds()
+	for slot := 0; slot < len(o.Slots) && o.Shared() && c.locking(); slot++ {
+		shown = shown || orphaned(o, slot)
+	}
+	if shown { // we may have shown our part, or a bequest, to a newcomer that the deleter never knew of
 		c.announceDelete(o, c.answerAt(r), why, annotation{})
 	}
 	c.erase(o)

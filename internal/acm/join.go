@@ -79,7 +79,7 @@ func (c *Core) Up(peer wire.Peer, id wire.NodeID) {
 		role = roleObserver
 	}
 	b := c.control(record.Hello).Int(protocol).Byte(role).Text(c.self.Name).Fixed(uint64(c.self.lookahead))
-	c.tell(c.to(m), b.Bool(c.self.keepOnLoss).Bool(c.self.federate).Bool(c.self.phase >= admitted).Fixed(c.saves.restoredID).Bytes(c.modelBytes()))
+	c.tell(c.to(m), b.Bool(c.self.keepOnLoss).Bool(c.self.federate).Bool(c.self.phase >= admitted).Fixed(c.saves.restoredID).Bytes(c.config.Card).Bytes(c.modelBytes()))
 	if c.config.Journal != nil {
 		c.tell(c.to(m), c.control(record.Journal))
 	}
@@ -116,6 +116,7 @@ func (c *Core) onHello(m *member, r *wire.Reader) {
 	m.Name, m.lookahead, m.keepOnLoss, m.federate = r.Text(), record.ReadTime(r), r.Bool(), r.Bool()
 	m.Key, m.Observer, m.optional = xxhash.Sum64String(m.Name), role != roleRegulating, role == roleOptional && !c.expects(m.Name)
 	senior, restoredID := r.Bool(), r.Fixed()
+	m.card = bytes.Clone(r.Bytes())
 	if c.readModel(m, r); r.Err() != nil || c.self.phase == left {
 		return
 	}
@@ -239,7 +240,7 @@ func (c *Core) tryAdmission() {
 
 func (c *Core) onAdmitted(m *member, _ *wire.Reader) {
 	if m.phase == met {
-		m.phase = admitted
+		c.setPhase(m, admitted)
 		c.accept(m)
 		c.merge(m)
 	}

@@ -53,7 +53,7 @@ func (c *Core) handOver(keep bool) {
 			c.sendValues(c.toStarted(), record.Bequest, when, o, 0, func(slot int) bool { return o.Slots[slot].Lock != store.Gone })
 		}
 	}
-	c.send(c.toStarted(), when, record.AppendIDs(c.begin(record.Resign, when), ids(informed)))
+	c.send(c.toStarted(), when, record.AppendNames(c.begin(record.Resign, when), names(informed)))
 	c.clock.Insist() // for the notes of these last events
 	c.report()
 }
@@ -102,15 +102,15 @@ func (c *Core) acceptWaiting() {
 
 // onDeparture carries out a resignation or a loss at its place in the order.
 func (c *Core) onDeparture(m *member, r *record.Record, body *wire.Reader) {
-	notice, why, knew := Lost, lost, []wire.NodeID(nil)
+	notice, why, knew := Lost, lost, []string(nil)
 	if r.Kind == record.Resign {
-		notice, why, knew = Resigned, resigned, record.ReadIDs(body)
+		notice, why, knew = Resigned, resigned, record.ReadNames(body)
 	}
 	m.Present, m.departing = false, false
 	// Bequests reached only those whom the resigner knew, and after a loss there are none.
 	uninformed := new(audience)
 	if why == lost || len(knew) > 0 {
-		uninformed = c.among(func(o *member) bool { return o.live() && !slices.Contains(knew, o.id) })
+		uninformed = c.among(func(o *member) bool { return o.live() && !slices.Contains(knew, o.Name) })
 	}
 	for _, o := range c.objects.All() {
 		if o.Owner() == &m.Holder && (why == resigned || !m.keepOnLoss) {

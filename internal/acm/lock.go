@@ -164,7 +164,7 @@ func (c *Core) onLockRequest(in *incoming) {
 			reply.Generation = max(o.Tenure(slot).Generation, o.Slots[slot].Generation)
 		}
 		switch lock := lockOf(o, slot); {
-		case o == nil && origin.Buried(in.Number), lock == store.Leaving, o != nil && o.Tenure(slot).Holder.Observer,
+		case o == nil && origin.Deleted.Has(in.Number), lock == store.Leaving, o != nil && o.Tenure(slot).Holder.Observer,
 			c.transfers.withholds(o, slot, in.from):
 			v = refused
 		case lock.Owned():

@@ -36,6 +36,7 @@ type member struct {
 	lookahead  simtime.Time
 	optional   bool // an observer that nobody waits for
 	federate   bool
+	card       []byte
 	dormant    bool // a federate that does not regulate
 	recorder   bool // it gets our journal, and has no part in syncs or saves
 	keepOnLoss bool
@@ -106,6 +107,7 @@ type roster struct {
 
 	everyone, started *audience // nil until they are needed
 	reports           uint64    // how many we have sent, plus one
+	version           uint64    // counts the changes of audiences
 }
 
 func (c *Core) enrol(m *member) {
@@ -126,6 +128,7 @@ func (c *Core) tidy(m *member) {
 // regroup notes that the audiences have changed.
 func (c *Core) regroup() {
 	c.members.everyone, c.members.started = nil, nil
+	c.members.version++
 	for _, infos := range [][]classInfo{c.classes, c.kinds} {
 		for i := range infos {
 			infos[i].route = nil

@@ -29,7 +29,7 @@ func (c *Core) object(id model.ObjectID) (*store.Object, error) {
 	if o := c.known(id); o != nil {
 		return o, nil
 	}
-	if origin := c.objects[id.Origin]; origin != nil && origin.Buried(id.Number) {
+	if origin := c.objects[id.Origin]; origin != nil && origin.Deleted.Has(id.Number) {
 		return nil, refusal.New(refusal.Unknown, "%v has been deleted", id)
 	}
 	return nil, refusal.New(refusal.Unknown, "no object %v is known: register it, or subscribe to its class and wait for its create", id)
@@ -74,7 +74,7 @@ func (c *Core) Register(number uint64, class string, unlocked []string) (model.O
 		return id, err
 	case !ci.published:
 		return id, refusal.New(refusal.NotPublished, "%s is not published: publish it first", ci.Name)
-	case origin.Get(number) != nil || origin.Buried(number):
+	case origin.Get(number) != nil || origin.Deleted.Has(number):
 		return id, refusal.New(refusal.Duplicate, "%v has been registered before: each number is used once", id)
 	}
 	o := origin.Add(number, ci.Index, len(ci.slots))
@@ -281,7 +281,9 @@ func (c *Core) announceDelete(o *store.Object, when tag, why reason, note annota
 
 func (c *Core) erase(o *store.Object) {
 	o.Origin.Remove(o.Number)
-	o.Origin.Bury(o.Number)
+	if o.Origin.Graves(o.Registrant).Add(o.Number); o.Registrant == &c.nobody {
+		o.Origin.Deleted.Add(o.Number)
+	}
 	if o.Doomed {
 		delete(c.doomed, o)
 	}

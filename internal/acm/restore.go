@@ -82,7 +82,7 @@ func (c *Core) vetRestore(m *member, restoredID uint64) (*member, error) {
 	c.members.list = slices.DeleteFunc(c.members.list, func(o *member) bool { return o == m })
 	saved.id, saved.peer, saved.connected, saved.clock, saved.handshake = m.id, m.peer, true, m.clock, m.handshake
 	saved.lookahead, saved.keepOnLoss, saved.model, saved.restored, saved.federate = m.lookahead, m.keepOnLoss, m.model, true, m.federate
-	c.members.byID[m.id], c.members.byPeer[m.peer] = saved, saved
+	saved.card, c.members.byID[m.id], c.members.byPeer[m.peer] = m.card, saved, saved
 	c.setPhase(saved, met)
 	return saved, nil
 }

@@ -154,6 +154,8 @@ func (c *Core) onSaveRequest(_ *member, r *wire.Reader) {
 			why = "a member was lost"
 		} else if m != nil && m.phase != left {
 			s.others = append(s.others, m)
+		} else if m != nil {
+			s.excused = append(s.excused, m)
 		}
 	}
 	order := func(a, b *save) int { return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.ID, b.ID)) }
@@ -299,6 +301,8 @@ func (c *Core) tryCommitting(s *save) {
 	case !s.requested || s.committing || slices.ContainsFunc(members, func(m *member) bool { return !s.durable[m] }):
 	case len(members) == 0:
 		c.abort(s, fmt.Sprintf("every member resigned before %v", s.At))
+	case s != c.saves.cut: // we resigned first, and leave the commit to those with a part
+		c.end(s)
 	default:
 		s.committing, s.Members = true, names(members)
 		s.Observers = names(c.filter(func(m *member) bool { return m.live() && m.Observer && !m.optional && !m.recorder }))

@@ -107,7 +107,7 @@ func (c *Core) stamp(at simtime.Time) (tag, error) {
 	if c.err != nil || !c.joining.running || c.self.phase != started {
 		return tag{}, c.ready()
 	}
-	if at == simtime.Untimed && c.now.Time != simtime.End {
+	if at == simtime.Untimed && !c.ended() {
 		return record.Dispatch, nil
 	}
 	if floor := c.floor(); at >= floor.Time && at != simtime.End && c.regulating() && c.wait.mode != Regulating {
@@ -132,6 +132,9 @@ func (c *Core) badStamp(at simtime.Time) error {
 	}
 	return refusal.New(refusal.TooEarly, "%v is before %v, which the wait under way has promised with lookahead %v", at, floor, lookahead)
 }
+
+// ended reports whether only resigning remains. HLA's services without a time go on.
+func (c *Core) ended() bool { return c.now.Time == simtime.End && !c.config.Federate }
 
 var errEnded = refusal.New(refusal.State, "time has ended: only resign remains")
 

@@ -115,7 +115,7 @@ func (au *audit) checkGhosts(a *actor) {
 
 func (au *audit) checkGhost(a *actor, id model.ObjectID, class string) {
 	for _, other := range a.w.running() {
-		if origin := other.core.objects[id.Origin]; origin != nil && origin.Buried(id.Number) && origin.Get(id.Number) == nil && a.core.known(id) != nil && !au.crashed {
+		if origin := other.core.objects[id.Origin]; origin != nil && origin.Deleted.Has(id.Number) && origin.Get(id.Number) == nil && a.core.known(id) != nil && !au.crashed {
 			failf("%s knows %v, which %s has as deleted", a.name, id, other.name)
 		}
 	}

@@ -143,6 +143,8 @@ func (c *Core) resendLater(m *member, asOf tag, fresh func(*store.Object, int) b
 	for _, own := range c.own.Runs() {
 		c.eachOwn(own, func(r record.Record, o *store.Object, entries []byte) {
 			switch offset := len(r.Whole) - len(entries); {
+			case view.deleted[o] && r.Kind == record.Delete && fresh(o, 0): // until then, a dispatch can still show it
+				c.send(c.to(m), asOf, c.about(record.Delete, asOf, o, uint64(deleted)))
 			case view.deleted[o]:
 			case r.Kind == record.Delete && (fresh(o, 0) || o.Shared()) && asOf.Before(own.Tag):
 				c.transmit(c.to(m), own.Tag, r.Whole)

@@ -126,6 +126,8 @@ func (c *Core) earliestStart(m *member) tag {
 	for _, o := range c.members.list {
 		if o != m && o.Name == m.Name && o.departing {
 			start = simtime.Max(start, o.departure)
+		} else if o.departing && !m.Observer {
+			start = simtime.Max(start, tag{Time: o.clock.Now})
 		}
 	}
 	return start

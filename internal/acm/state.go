@@ -139,7 +139,8 @@ func (c *Core) appendObjects(b wire.Buffer, members cast) wire.Buffer {
 	b = b.Int(len(c.objects))
 	for _, origin := range c.objects.Origins() {
 		objects := origin.AppendObjects(nil)
-		b = origin.AppendBuried(members.appendHolder(b.Text(origin.Name), origin.Registrant).Bool(origin.Shared)).Int(len(objects))
+		b = members.appendHolder(b.Text(origin.Name), origin.Registrant).Bool(origin.Shared)
+		b = origin.Former.Append(origin.Deleted.Append(b)).Int(len(objects))
 		for _, o := range objects {
 			b = c.appendObject(b, o, members)
 		}
@@ -151,7 +152,8 @@ func (c *Core) readObjects(r *wire.Reader, members cast) {
 	for range r.Count() {
 		origin := c.objects.Origin(r.Text())
 		origin.Registrant, origin.Shared = c.readHolder(r, members), r.Bool()
-		origin.ReadBuried(r)
+		origin.Deleted.Read(r)
+		origin.Former.Read(r)
 		for range r.Count() {
 			c.readObject(r, origin, members)
 		}

@@ -28,6 +28,7 @@ const (
 	formBytes
 	formJSON
 	formEncoded
+	formOpaque
 )
 
 // Float returns a Value for any numeric type that can hold v.
@@ -64,6 +65,9 @@ func JSON(name string, v []byte) Value { return ofBytes(name, formJSON, v) }
 // Encoded returns a Value that is in the encoding of its type already.
 func Encoded(name string, v []byte) Value { return ofBytes(name, formEncoded, v) }
 
+// Opaque is Encoded without the check, for HLA, whose federates may send any bytes.
+func Opaque(name string, v []byte) Value { return ofBytes(name, formOpaque, v) }
+
 // Any returns a Value for whatever model.Type.Append takes.
 func Any(name string, v any) Value { return Value{name: name, any: v} }
 
@@ -85,7 +89,15 @@ func (v *Value) append(b []byte, t *model.Type) ([]byte, error) {
 		return t.FromJSON(b, v.bytes())
 	case formEncoded:
 		return append(b, v.bytes()...), t.Check(v.bytes())
+	case formOpaque:
+		return append(b, v.bytes()...), nil
 	default:
 		return t.Append(b, v.any)
 	}
 }
+
+// NameOfValue returns the attribute or parameter that v is for. It is no method, as Value is public.
+func NameOfValue(v *Value) string { return v.name }
+
+// AppendValue appends the encoding of v as a type.
+func AppendValue(b []byte, v *Value, t *model.Type) ([]byte, error) { return v.append(b, t) }

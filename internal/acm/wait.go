@@ -92,7 +92,7 @@ func (c *Core) free() error {
 	case Syncing:
 		return refusal.New(refusal.State, "the interrupted sync %q has been announced: repeat it, or resign", w.label)
 	}
-	if c.now.Time == simtime.End {
+	if c.ended() {
 		return errEnded
 	}
 	return nil

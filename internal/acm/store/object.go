@@ -1,6 +1,10 @@
 package store
 
-import "github.com/alsp/alsp/internal/simtime"
+import (
+	"math"
+
+	"github.com/alsp/alsp/internal/simtime"
+)
 
 // Holder is a member, as far as objects care.
 type Holder struct {
@@ -38,6 +42,7 @@ type Slot struct {
 	Lock       Lock
 	// Early says that the value came by dispatch, under a subscription that is not in force yet.
 	Early bool
+	slack uint8 // free bytes behind the value, so that one whose size goes up and down stays in place
 }
 
 // Object is an object of ours, a ghost, or what we keep of one that the simulation has not been shown.
@@ -99,8 +104,10 @@ func (o *Object) Set(slot int, generation uint32, value []byte) {
 		s.Generation, s.Known, *(*[8]byte)(o.data[s.offset:]) = generation, true, [8]byte(value)
 		return
 	}
-	if len(value) > int(s.size) {
-		s.size = 0
+	if room := int(s.size) + int(s.slack); len(value) <= room {
+		s.slack = uint8(min(room-len(value), math.MaxUint8))
+	} else {
+		s.size, s.slack = 0, 0
 		if len(o.data)+len(value) > cap(o.data) {
 			o.repack(len(value))
 		}
@@ -120,7 +127,7 @@ func (o *Object) repack(more int) {
 	for i := range o.Slots {
 		s := &o.Slots[i]
 		value := o.data[s.offset:][:s.size]
-		s.offset, data = uint32(len(data)), append(data, value...)
+		s.offset, s.slack, data = uint32(len(data)), 0, append(data, value...)
 	}
 	o.data = data
 }

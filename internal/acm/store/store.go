@@ -21,10 +21,11 @@ type Origin struct {
 	Shared bool
 
 	// Most simulations number their objects from near zero, and those are found by index.
-	dense   []*Object
-	sparse  map[uint64]*Object
-	count   int
-	deleted map[uint64]uint64 // a bit for each number, 64 numbers to an entry
+	dense  []*Object
+	sparse map[uint64]*Object
+	count  int
+	// Deleted holds the numbers that a late update must not bring back, and Former those of earlier members of the name.
+	Deleted, Former Numbers
 }
 
 // Store holds every object that we know.
@@ -34,7 +35,7 @@ type Store map[string]*Origin
 func (s Store) Origin(name string) *Origin {
 	o := s[name]
 	if o == nil {
-		o = &Origin{Name: name, Key: xxhash.Sum64String(name), sparse: map[uint64]*Object{}, deleted: map[uint64]uint64{}}
+		o = &Origin{Name: name, Key: xxhash.Sum64String(name), sparse: map[uint64]*Object{}, Deleted: Numbers{}, Former: Numbers{}}
 		s[name] = o
 	}
 	return o
@@ -116,36 +117,48 @@ func (o *Origin) Remove(number uint64) {
 	}
 }
 
-// Bury marks a number as deleted, so that a late update cannot bring its object back.
-func (o *Origin) Bury(number uint64) { o.deleted[number/64] |= 1 << (number % 64) }
-
-// Buried reports whether a number is marked as deleted.
-func (o *Origin) Buried(number uint64) bool { return o.deleted[number/64]>>(number%64)&1 != 0 }
+// Graves returns the deleted numbers of one member of the origin's name.
+func (o *Origin) Graves(registrant *Holder) Numbers {
+	if registrant == o.Registrant {
+		return o.Deleted
+	}
+	return o.Former
+}
 
 // Renew hands the origin to another member of its name.
 func (o *Origin) Renew(registrant *Holder) {
-	if o.Registrant != nil {
-		clear(o.deleted)
+	for page, bits := range o.Deleted {
+		o.Former[page] |= bits
 	}
+	clear(o.Deleted)
 	o.Registrant = registrant
 }
 
 // Empty reports whether the origin has no objects.
 func (o *Origin) Empty() bool { return o.count == 0 }
 
-// AppendBuried appends the deleted numbers, for a save.
-func (o *Origin) AppendBuried(b wire.Buffer) wire.Buffer {
-	b = b.Int(len(o.deleted))
-	for _, page := range slices.Sorted(maps.Keys(o.deleted)) {
-		b = b.Uint(page).Fixed(o.deleted[page])
+// Numbers is a set with a bit for each number, 64 numbers to an entry.
+type Numbers map[uint64]uint64
+
+// Add puts a number in.
+func (n Numbers) Add(number uint64) { n[number/64] |= 1 << (number % 64) }
+
+// Has reports whether a number is in.
+func (n Numbers) Has(number uint64) bool { return n[number/64]>>(number%64)&1 != 0 }
+
+// Append appends the set, for a save.
+func (n Numbers) Append(b wire.Buffer) wire.Buffer {
+	b = b.Int(len(n))
+	for _, page := range slices.Sorted(maps.Keys(n)) {
+		b = b.Uint(page).Fixed(n[page])
 	}
 	return b
 }
 
-// ReadBuried reads what AppendBuried wrote.
-func (o *Origin) ReadBuried(r *wire.Reader) {
+// Read adds what Append wrote.
+func (n Numbers) Read(r *wire.Reader) {
 	for range r.Count() {
 		page := r.Uint()
-		o.deleted[page] = r.Fixed()
+		n[page] = r.Fixed()
 	}
 }
