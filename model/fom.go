@@ -46,6 +46,12 @@ func (m *module) readFOM() error {
 			m.name = name
 		}
 	}
+	m.switches = map[string]string{}
+	for _, table := range top.all("switches") {
+		for _, e := range table.children {
+			m.switches[e.tag] = cmp.Or(e.get("isEnabled"), e.get("resignAction"), e.value())
+		}
+	}
 	for _, note := range top.all("notes", "note") {
 		r.notes[cmp.Or(note.get("label"), note.get("name"))] = note.get("semantics")
 	}

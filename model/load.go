@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,7 +23,8 @@ type module struct {
 	file string
 	data []byte
 	// named is set when the file states a name for the confederation itself.
-	named bool
+	named    bool
+	switches map[string]string
 	// needs are checked once all files are merged, since another may meet them.
 	needs []func(*inventory) error
 }
@@ -54,11 +56,28 @@ func Load(files ...string) (*Model, error) {
 // Parse reads one model file from memory. The name is used in messages; the
 // format is told from the content.
 func Parse(name string, data []byte) (*Model, error) {
-	m, err := parseModule(name, data)
-	if err != nil {
-		return nil, err
+	return ParseFiles(File{name, data})
+}
+
+// File is a model file in memory.
+type File struct {
+	Name    string
+	Content []byte
+}
+
+// ParseFiles is Load for files in memory.
+func ParseFiles(files ...File) (*Model, error) {
+	if len(files) == 0 {
+		return nil, errors.New("no model file was given")
 	}
-	return combine([]*module{m})
+	modules := make([]*module, len(files))
+	for i, file := range files {
+		var err error
+		if modules[i], err = parseModule(file.Name, file.Content); err != nil {
+			return nil, err
+		}
+	}
+	return combine(modules)
 }
 
 // MustParse is Parse for models written into a program. It panics on a mistake.
@@ -154,7 +173,14 @@ func combine(modules []*module) (*Model, error) {
 	}
 	g.objects.putParentsFirst()
 	g.interactions.putParentsFirst()
-	return link(&g.schema, g.claims)
+	linked, err := link(&g.schema, g.claims)
+	if err == nil {
+		linked.Switches = map[string]string{}
+		for _, m := range modules {
+			maps.Copy(linked.Switches, m.switches)
+		}
+	}
+	return linked, err
 }
 
 // putParentsFirst also gives inherited attributes the same slot in every class.

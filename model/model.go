@@ -51,6 +51,8 @@ type Model struct {
 	UpdateRates    []UpdateRate
 	// Warnings name what loaded only in part, such as types that became bytes.
 	Warnings []string
+	// Switches are the HLA switches that the files set, as written. Extend and MarshalBinary leave them out.
+	Switches map[string]string
 
 	schema       *schema
 	class, kind  map[string]*Class // nil for an ambiguous leaf name

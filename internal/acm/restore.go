@@ -101,7 +101,7 @@ func (c *Core) beginRestart(label string, nonce uint64) {
 	for _, s := range slices.Clone(c.saves.list) {
 		c.giveUp(s, "the confederation was restored")
 	}
-	c.flushJournal()
+	c.FlushJournal()
 	c.journal.to = nil
 	c.tell(c.among(func(*member) bool { return true }), c.control(record.Restart).Text(label).Fixed(nonce))
 	c.restart = &restart{label, nonce}

@@ -350,7 +350,7 @@ func (c *Core) Report() {
 }
 
 func (c *Core) report() {
-	c.flushJournal()
+	c.FlushJournal()
 	if !c.regulating() || c.wait.mode == Regulating || !c.joining.running || c.self.phase != started {
 		return
 	}

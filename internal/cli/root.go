@@ -37,6 +37,7 @@ func commands() []*cobra.Command {
 		newModelCommand(),
 		newGenCommand(),
 		newABECommand(),
+		newHLACommand(),
 		newKeygenCommand(),
 		newACMCommand(),
 		newVersionCommand(),

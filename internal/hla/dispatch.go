@@ -1,0 +1,166 @@
+package hla
+
+import (
+	"errors"
+	"reflect"
+
+	"github.com/alsp/alsp/internal/fedpro"
+	"github.com/alsp/alsp/internal/fedpro/pb"
+)
+
+// needs says in which states a joined federate may not make a call.
+type needs uint8
+
+const (
+	anyTime      needs = 0
+	notSaving    needs = 1
+	notRestoring needs = 2
+	running            = notSaving | notRestoring
+)
+
+// service handles one call. It has either of the two functions.
+type service struct {
+	needs needs
+	// joined runs with the federation locked.
+	joined func(*federate, pb.Message) (pb.Message, error)
+	// unjoined runs with no lock, whether the federate has joined or not.
+	unjoined func(*client, pb.Message) (pb.Message, error)
+}
+
+// services is filled by the init function of each group of services.
+var services [len(pb.Calls)]service
+
+var callNumbers = func() map[reflect.Type]int {
+	numbers := map[reflect.Type]int{}
+	for number, call := range pb.Calls {
+		if call.Request != nil {
+			numbers[reflect.TypeOf(call.Request())] = number
+		}
+	}
+	return numbers
+}()
+
+// answer registers a joined federate's call that has a result.
+func answer[R pb.Message](n needs, handle func(*federate, R) (pb.Message, error)) {
+	services[callNumbers[reflect.TypeFor[R]()]] = service{needs: n, joined: func(f *federate, request pb.Message) (pb.Message, error) {
+		return handle(f, request.(R))
+	}}
+}
+
+// do registers a joined federate's call that has no result.
+func do[R pb.Message](n needs, handle func(*federate, R) error) {
+	answer(n, func(f *federate, request R) (pb.Message, error) { return nil, handle(f, request) })
+}
+
+// attend registers a call that needs no joined federate, or that changes whether there is one.
+func attend[R pb.Message](handle func(*client, R) (pb.Message, error)) {
+	services[callNumbers[reflect.TypeFor[R]()]] = service{unjoined: func(c *client, request pb.Message) (pb.Message, error) {
+		return handle(c, request.(R))
+	}}
+}
+
+// throw returns the HLA exception of that name.
+var throw = fedpro.Throw
+
+// client is one session, which may join and resign any number of times.
+type client struct {
+	server    *Server
+	session   *fedpro.Session
+	connected bool
+	federate  *federate // nil unless it has joined
+}
+
+func (s *Server) serve(session *fedpro.Session) {
+	c := &client{server: s, session: session}
+	for {
+		call, err := session.Next()
+		if err != nil {
+			c.abandon(err)
+			return
+		}
+		c.handle(call)
+	}
+}
+
+// burst is how many pipelined calls may run before the other federates get their turn.
+const burst = 256
+
+func (c *client) handle(call fedpro.Call) {
+	service := &services[call.Number]
+	if f := c.federate; f != nil && f.resignedByForce.Load() {
+		c.federate = nil
+	}
+	switch f := c.federate; {
+	case !c.connected && !opensOrCloses(call.Request):
+		call.Answer(nil, throw("NotConnected", "%s needs a connection: call connect first", call.Name()))
+	case service.unjoined != nil:
+		call.Answer(service.unjoined(c, call.Request))
+	case f == nil:
+		call.Answer(nil, errNotMember)
+	default:
+		f.call(service, call)
+	}
+}
+
+var errNotMember = throw("FederateNotExecutionMember", "the federate has not joined a federation: call joinFederationExecution first")
+
+func (f *federate) call(service *service, call fedpro.Call) {
+	x := f.federation
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	var response pb.Message
+	f.touched = true
+	err := f.mayCall(service.needs)
+	if err == nil {
+		response, err = service.joined(f, call.Request)
+	}
+	f.reportCall(call, response, err)
+	call.Answer(response, err)
+	fedpro.Recycle(call.Request)
+	if f.unsettled++; f.unsettled >= burst || f.node.Congested() || !f.session.Buffered() {
+		f.unsettled = 0
+		x.settle()
+		f.awaitCredit()
+	}
+}
+
+func (f *federate) mayCall(n needs) error {
+	switch {
+	case f.closed || f.core.Resigned():
+		return errNotMember
+	case n&notSaving != 0 && f.saving():
+		return throw("SaveInProgress", "the federation is being saved: wait for federationSaved or federationNotSaved")
+	case n&notRestoring != 0 && f.restoring():
+		return throw("RestoreInProgress", "the federation is being restored: wait for federationRestored or federationNotRestored")
+	}
+	return nil
+}
+
+// awaitCredit keeps a sender from outrunning its receivers.
+func (f *federate) awaitCredit() {
+	if f.closed || !f.node.Congested() {
+		return
+	}
+	f.session.Flush()
+	f.starved = true
+	_ = f.federation.await(f.session, func() bool { return f.closed || !f.node.Congested() }) // Next reports a session's end
+	f.starved = false
+}
+
+// abandon resigns for a federate whose session has ended.
+func (c *client) abandon(why error) {
+	f := c.federate
+	if f == nil {
+		return
+	}
+	if !errors.Is(why, fedpro.ErrClosed) {
+		c.server.options.Logger.Warn("federate lost", "federation", f.federation.name, "federate", f.name, "why", why)
+	}
+	_ = c.server.visit(f.federation.name, func(*federation) error {
+		if !f.closed {
+			f.reportLoss(why)
+		}
+		f.leave(f.switches.automaticResign)
+		return nil
+	})
+}

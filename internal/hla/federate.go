@@ -1,0 +1,159 @@
+package hla
+
+import (
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/alsp/alsp/internal/acm"
+	"github.com/alsp/alsp/internal/fedpro"
+	"github.com/alsp/alsp/internal/fedpro/pb"
+)
+
+// federate is a joined federate. The federation's mutex guards it.
+type federate struct {
+	*member
+	federation *federation
+	session    *fedpro.Session
+	evolved    bool
+	name       string
+	self       *peer
+	clock      clock
+	switches   switches
+
+	// touched says that the federate has something to do although nothing has come for it.
+	touched         bool
+	starting        bool
+	joined          bool
+	starved         bool // it waits for credit
+	unsettled       int  // calls since the last settle
+	resignedByForce atomic.Bool
+	backlog         backlog
+
+	schema
+	roster
+	instances
+	claims     claims
+	syncPoints syncPoints
+	time       timekeeping
+	advisories advisories
+	inbox      inbox
+	outbox     outbox
+
+	ownership ownership
+	regions   regions
+	mom       mom
+	saves     saves
+}
+
+// push queues a callback, which may be reused at once.
+func (f *federate) push(callback pb.Message) {
+	f.backlog.pushed++
+	f.countCallback(callback)
+	if err := f.session.Push(callback); err != nil && f.session.Err() == nil {
+		f.federation.server.options.Logger.Warn("callback dropped", "federate", f.name, "why", err)
+	}
+}
+
+// drive carries the core as far as it can go, and turns what it delivers into callbacks.
+func (f *federate) drive() {
+	for f.touched = true; f.touched && !f.closed; {
+		f.touched = false
+		if !f.joined {
+			f.driveJoin()
+			continue
+		}
+		f.meetPeers()
+		f.step()
+		if f.joined && !f.closed {
+			f.partFromPeers()
+			f.hearOwnSignals()
+			f.advise()
+			f.afterDrive()
+		}
+	}
+	if !f.closed {
+		f.flush()
+	}
+}
+
+// driveJoin takes the core through admission and start, or through its resignation.
+func (f *federate) driveJoin() {
+	switch step := f.core.Step(); {
+	case step != acm.Done || f.core.Resigned():
+	case !f.starting:
+		f.starting, f.touched = true, f.core.Start() == nil
+	default:
+		f.starting, f.joined, f.touched = false, true, true
+		f.learnModel()
+		f.onStarted()
+	}
+}
+
+func (f *federate) step() {
+	for f.beginWait(); ; {
+		switch f.core.Step() {
+		case acm.Delivered:
+			f.learnModel()
+			f.deliver(f.core.Event(), f.core.Extras())
+		case acm.Done:
+			f.learnModel()
+			f.endWait()
+			return
+		case acm.Blocked:
+			f.learnModel()
+			return
+		case acm.Restarting:
+			f.restart()
+			return
+		default:
+			f.disconnect(f.core.Err())
+			return
+		}
+	}
+}
+
+// disconnect ends a federate whose core has failed.
+func (f *federate) disconnect(why error) {
+	why = fmt.Errorf("%s can no longer take part in %s: %w", f.name, f.federation.name, why)
+	f.push(&pb.ConnectionLost{FaultDescription: why.Error()})
+	f.session.Expel(why)
+	f.close()
+}
+
+// A federate that works through its callbacks too slowly makes its senders wait. One that has stopped
+// does not, since it may be waiting for them; its session's limits then end it.
+const (
+	mostUnanswered      = 32 << 10
+	mostUnansweredBytes = 16 << 20
+	stoppedAfter        = time.Second
+)
+
+type backlog struct {
+	pushed, flushed int
+	bytes           int // in the values of those not yet flushed
+	size            int // of a recent callback
+	answered        int
+	answeredAt      time.Time
+}
+
+func (f *federate) flushCallbacks() {
+	b := &f.backlog
+	if f.closed || b.pushed == b.flushed && !f.holding {
+		return
+	}
+	f.session.Flush()
+	if b.pushed > b.flushed {
+		b.size, b.bytes, b.flushed = b.bytes/(b.pushed-b.flushed), 0, b.pushed
+	}
+	unanswered := f.session.Unanswered()
+	hold := !f.starved && (unanswered > mostUnanswered || unanswered*b.size > mostUnansweredBytes)
+	if answered := b.pushed - unanswered; hold && (answered != b.answered || b.answeredAt.IsZero()) {
+		b.answered, b.answeredAt = answered, time.Now()
+	}
+	if hold = hold && time.Since(b.answeredAt) < stoppedAfter; hold != f.holding {
+		f.holding = hold
+		f.node.Hold(hold)
+		f.node.Wake()
+	}
+}
