@@ -160,6 +160,7 @@ func (s *Simulation) detach() error {
 	if s.detached {
 		return nil
 	}
+	s.core.FlushJournal()
 	s.node.Flush()
 	for s.detached = true; s.asleep; s.unlocked(func() { time.Sleep(50 * time.Microsecond) }) {
 		s.node.Wake()

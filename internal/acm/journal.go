@@ -56,7 +56,7 @@ func (c *Core) openJournal(to *audience, whole bool) {
 		return
 	}
 	j := &c.journal
-	c.flushJournal()
+	c.FlushJournal()
 	j.to, j.marked = to, journal.Mark{}
 	head := journal.Head{
 		Name: c.self.Name, Lookahead: c.self.lookahead, Observer: c.self.Observer, KeepOnLoss: c.self.keepOnLoss, Expect: c.config.Expect,
@@ -70,7 +70,7 @@ func (c *Core) openJournal(to *audience, whole bool) {
 	c.journalDeclarations()
 	c.writeCall(journal.Call{Op: journal.Start})
 	c.journalObjects()
-	c.flushJournal()
+	c.FlushJournal()
 	j.to = c.recorders()
 }
 
@@ -181,7 +181,7 @@ func (c *Core) writeCall(call journal.Call) {
 func (c *Core) write(entry []byte) {
 	j := &c.journal
 	if len(j.batch)+len(entry) > journalBatch {
-		c.flushJournal()
+		c.FlushJournal()
 	}
 	if len(j.batch) == 0 {
 		j.batch = record.Begin(j.batch, record.Journal, record.Dispatch)
@@ -189,7 +189,8 @@ func (c *Core) write(entry []byte) {
 	j.batch = append(j.batch, entry...)
 }
 
-func (c *Core) flushJournal() {
+// FlushJournal sends the entries that have been batched, as Report does too.
+func (c *Core) FlushJournal() {
 	if j := &c.journal; len(j.batch) > 0 {
 		c.net.Send(j.to.peers, record.End(j.batch), wire.Never)
 		j.batch = j.batch[:0]

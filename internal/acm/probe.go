@@ -14,6 +14,7 @@ type Probe struct {
 	ready  bool
 	nodes  map[wire.Peer]*Respondent
 	number uint64
+	gone   []Respondent // who answered the latest question and then left
 }
 
 // Respondent is a node that a Probe can see.
@@ -54,7 +55,12 @@ func (p *Probe) Ready() { p.ready = true }
 func (p *Probe) IsReady() bool { return p.ready }
 
 // Down implements wire.Receiver.
-func (p *Probe) Down(peer wire.Peer, _ string) { delete(p.nodes, peer) }
+func (p *Probe) Down(peer wire.Peer, _ string) {
+	if node := p.nodes[peer]; node.Answer != nil {
+		p.gone = append(p.gone, *node)
+	}
+	delete(p.nodes, peer)
+}
 
 // Data implements wire.Receiver.
 func (p *Probe) Data(from wire.Peer, data []byte) {
@@ -80,7 +86,7 @@ func (p *Probe) Data(from wire.Peer, data []byte) {
 
 // Ask puts a question to the chosen nodes, and forgets the answers to the last one.
 func (p *Probe) Ask(q Question, choose func(*Respondent) bool) {
-	p.number++
+	p.number, p.gone = p.number+1, nil
 	text, _ := json.Marshal(q) // it holds nothing that could fail
 	for peer, node := range p.nodes {
 		if node.Asked = !node.Bystander && choose(node); node.Asked {
@@ -90,12 +96,12 @@ func (p *Probe) Ask(q Question, choose func(*Respondent) bool) {
 	}
 }
 
-// Respondents returns the members that were asked the latest question and are still there, in no order.
+// Respondents returns the members that were asked the latest question and have answered or are still there, in no order.
 func (p *Probe) Respondents() (asked []Respondent) {
 	for _, node := range p.nodes {
-		if node.Asked && !node.Bystander {
+		if node.Answer != nil || node.Asked && !node.Bystander {
 			asked = append(asked, *node)
 		}
 	}
-	return asked
+	return append(asked, p.gone...)
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"unicode/utf8"
 
 	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/internal/acm/journal"
@@ -15,7 +17,17 @@ import (
 type Format func(dst []byte, e *alsp.Event) []byte
 
 // Text is the Format of the text protocol's deliveries.
-func Text(dst []byte, e *alsp.Event) []byte { return append(text.AppendEvent(dst, e), '\n') }
+func Text(dst []byte, e *alsp.Event) []byte {
+	return append(tame(text.AppendEvent(dst, e), len(dst)), '\n')
+}
+
+// tame makes a line printable from start on. JSON lets through what turns the direction of text.
+func tame(line []byte, start int) []byte {
+	if !slices.ContainsFunc(line[start:], func(b byte) bool { return b >= utf8.RuneSelf }) {
+		return line
+	}
+	return append(line[:start], Printable(string(line[start:]))...)
+}
 
 // JSONLines is the Format of one JSON object a line.
 func JSONLines(dst []byte, e *alsp.Event) []byte {
@@ -34,7 +46,7 @@ func JSONLines(dst []byte, e *alsp.Event) []byte {
 	if e.Reason != "" {
 		dst = text.AppendString(append(dst, `,"reason":`...), e.Reason)
 	} else if e.Class != nil {
-		dst = text.AppendValues(append(dst, `,"values":`...), e.Values)
+		dst = tame(text.AppendValues(append(dst, `,"values":`...), e.Values), len(dst))
 	}
 	return append(dst, "}\n"...)
 }
@@ -79,7 +91,7 @@ func (j *Journal) Dump(out io.Writer) error {
 func (j *Journal) statement(dst []byte, s *step) []byte {
 	switch {
 	case s.isMessage():
-		return appendMessage(dst, s, j.Name)
+		return tame(appendMessage(dst, s, j.Name), len(dst))
 	case s.op == journal.OpHead && j.Observer:
 		return append(text.AppendName(append(dst, "join"...), j.Name), " observer"...)
 	case s.op == journal.OpHead:

@@ -26,8 +26,9 @@ import (
 const (
 	// flushEvery bounds what a crash of the recorder loses.
 	flushEvery = 200 * time.Millisecond
-	// gather is how long the recorder lets journals pile up, so that it does not take a core at every step of the run.
-	gather = 2 * time.Millisecond
+	// gather is how long the recorder lets journals pile up, so that it is not woken at every step of the run.
+	// Much longer, and a fast member would run out of credit meanwhile.
+	gather = 250 * time.Microsecond
 	// parting is how long it goes on reading once it is told to stop, and then waits for its goodbye to arrive.
 	parting = time.Second
 )

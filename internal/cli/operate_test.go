@@ -1,0 +1,129 @@
+//go:build linux
+
+package cli
+
+import (
+	"bufio"
+	"crypto/rand"
+	"encoding/json"
+	"io"
+	"net/http"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/alsptest"
+)
+
+func TestMain(m *testing.M) { alsptest.Main(m) }
+
+func contains(t *testing.T, output string, wanted ...string) {
+	t.Helper()
+	for _, want := range wanted {
+		if !strings.Contains(output, want) {
+			t.Errorf("%q is not in:\n%s", want, output)
+		}
+	}
+}
+
+func launch(t *testing.T, cmd *exec.Cmd) *exec.Cmd {
+	t.Helper()
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
+	return cmd
+}
+
+func awaitStatus(t *testing.T, mailbox string, holds func(alsp.Status) bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
+		var status alsp.Status
+		output, _ := alsptest.Command(t, "status", "--json", mailbox).CombinedOutput()
+		if json.Unmarshal(output, &status) == nil && holds(status) {
+			return
+		}
+		if time.Now().After(deadline) {
+			t.Fatalf("the status stays %s", output)
+		}
+	}
+}
+
+func TestTheDemoIsSteeredRecordedAndReplayed(t *testing.T) {
+	t.Parallel()
+	mailbox, dir := "--connect=mailbox:"+rand.Text(), t.TempDir()
+	free, steered := filepath.Join(dir, "free"), filepath.Join(dir, "steered")
+	digest := alsptest.Digest(t, alsptest.Output(t, "demo", "--record", free, "--path", "tcp"))
+
+	var output strings.Builder
+	demo := alsptest.Command(t, "demo", "--record", steered, "--pace", "300", "--saves", dir, "--metrics", ":0", "--pprof", mailbox)
+	demo.Stdout = &output
+	log, _ := demo.StderrPipe()
+	launch(t, demo)
+	first, _ := bufio.NewReader(log).ReadString('\n')
+	awaitStatus(t, mailbox, func(s alsp.Status) bool { return s.Time > 0 && s.Pace == 300 })
+	contains(t, alsptest.Output(t, "pause", mailbox, "--at", "43200"), "will pause at 43200")
+	alsptest.Output(t, "pace", "0", mailbox)
+	awaitStatus(t, mailbox, func(s alsp.Status) bool { return s.Headline == "Paused at 43200." })
+	contains(t, alsptest.Output(t, "step", mailbox), "paused at 432")
+	alsptest.Output(t, "save", "noon", mailbox)
+	contains(t, alsptest.Output(t, "saves", "--saves", dir), "noon", "air, ground, logistics, naval, sensor")
+	site := strings.TrimSuffix(strings.TrimPrefix(first, "metrics at "), "/metrics\n")
+	for path, want := range map[string]string{"/metrics": `alsp_member_up{member="air"} 1`, "/healthz": "ok", "/debug/pprof/": "goroutine"} {
+		response, err := http.Get(site + path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		body, _ := io.ReadAll(response.Body)
+		_ = response.Body.Close()
+		contains(t, string(body), want)
+	}
+	alsptest.Output(t, "resume", mailbox)
+	if err := demo.Wait(); err != nil || alsptest.Digest(t, output.String()) != digest {
+		t.Fatalf("%v; want the digest %s:\n%s", err, digest, &output)
+	}
+
+	contains(t, alsptest.Output(t, "diff", free, steered), "the runs are the same")
+	contains(t, alsptest.Output(t, "replay", steered, mailbox, "--except", "logistics", "--", alsptest.Binary(t), "demo", "member", "logistics"), "as in the recording")
+}
+
+func TestAStoppedMemberIsNamedAndEvicted(t *testing.T) {
+	t.Parallel()
+	mailbox := "--connect=mailbox:" + rand.Text()
+	member := func(name, statements string) *exec.Cmd {
+		cmd := alsptest.Command(t, "acm", "--model", "../../examples/first/model.yaml", "--expect", "fast,slow", mailbox)
+		input, _ := cmd.StdinPipe()
+		_, _ = io.WriteString(input, "join "+name+" lookahead 1\nstart\n"+statements)
+		return launch(t, cmd)
+	}
+	fast := member("fast", "advance 10\nresign\n")
+	awaitStatus(t, mailbox, func(s alsp.Status) bool { return slices.Equal(s.Missing, []string{"slow"}) })
+	contains(t, alsptest.Output(t, "status", mailbox), "slow is expected", "not joined")
+	slow := member("slow", "")
+	awaitStatus(t, mailbox, func(s alsp.Status) bool {
+		return slices.Equal(s.Holders, []string{"slow"}) && s.Members[0].Mode == "advance" && s.Members[1].Mode == "busy"
+	})
+
+	_ = slow.Process.Signal(syscall.SIGSTOP)
+	awaitStatus(t, mailbox, func(s alsp.Status) bool {
+		return strings.HasPrefix(s.Headline, "Held at 0 by slow, which does not answer")
+	})
+	_ = fast.Process.Signal(syscall.SIGSTOP)
+	awaitStatus(t, mailbox, func(s alsp.Status) bool { return strings.HasPrefix(s.Headline, "No member answers") })
+	_ = fast.Process.Signal(syscall.SIGCONT)
+	alsptest.Output(t, "evict", "slow", mailbox)
+	if err := fast.Wait(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestCompletionAndVersion(t *testing.T) {
+	contains(t, alsptest.Output(t, "completion", "bash"), "__start_alsp")
+	contains(t, alsptest.Output(t, "__complete", "re"), "record", "replay", "restore", "resume")
+	contains(t, alsptest.Output(t, "--version"), "alsp version ")
+}
