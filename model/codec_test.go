@@ -74,9 +74,9 @@ var vectors = []struct{ rule, typ, json, hex string }{
 	{"recursive type", "Tree", `{"below":[{"below":[],"d":0}],"d":1}`, "00000001________ 00000000________ 0000000000000000 3ff0000000000000"},
 	{"variant pads for its widest alternative", "Plain", `{"k":"A","s":7}`, "01______________ 0007"},
 	{"variant selected by a range", "Plain", `{"k":"C","d":1}`, "03______________ 3ff0000000000000"},
-	{"variant without alternative has no padding", "AroundVariant", `{"o":1,"v":{"k":"D"},"p":2}`, "01______________ 04 02"},
+	{"variant without alternative is padded too", "AroundVariant", `{"o":1,"v":{"k":"D"},"p":2}`, "01______________ 04______________ 02"},
 	{"HLAother", "WithOther", `{"k":"E","s":7}`, "05__ 0007"},
-	{"alternative that holds nothing", "WithOther", `{"k":"A"}`, "01"},
+	{"alternative that holds nothing", "WithOther", `{"k":"A"}`, "01__"},
 	{"empty record", "WithOther", `{"k":"B","e":{}}`, "02__"},
 	{"extendable variant", "AroundExtended", `{"o":1,"v":{"k":"A","u":{"i":2,"o":3}},"p":4}`, "01______________ 01______ 00000005 00000002 03 04"},
 

@@ -212,7 +212,8 @@ func (t *Type) branch(data []byte, at int) (chosen *Alternative, first, limit in
 	}
 	chosen = t.Alternative(t.Discriminant.Type.integer(data[at:]))
 	if t.Encoding == PlainVariant {
-		if chosen == nil {
+		if chosen == nil { // some encoders leave the padding out, which is harmless at the end
+			first = min(roundUp(first, t.AlternativeAlign), len(data))
 			return nil, first, first, nil
 		}
 		return chosen, roundUp(first, t.AlternativeAlign), len(data), nil

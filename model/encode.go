@@ -293,6 +293,9 @@ func (t *Type) encodeVariant(dst, src []byte, i int, w writing) ([]byte, int, er
 	if t.Encoding == ExtendedVariant {
 		dst = append(pad(dst, w.start, countSize), 0, 0, 0, 0)
 	}
+	if chosen == nil && t.Encoding == PlainVariant {
+		dst = pad(dst, w.start, t.AlternativeAlign)
+	}
 	if chosen == nil {
 		return dst, end, nil
 	}

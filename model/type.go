@@ -40,7 +40,7 @@ const (
 	LengthlessArray
 	// NullTerminatedArray ends with an element that is zero.
 	NullTerminatedArray
-	// PlainVariant puts the alternative, if any, at a multiple of AlternativeAlign.
+	// PlainVariant pads to a multiple of AlternativeAlign, where the alternative, if any, follows.
 	PlainVariant
 	// ExtendedVariant puts the alternative's size, in 32 big-endian bits on
 	// their own boundary, after the discriminant, and goes on like PlainVariant.

@@ -57,7 +57,7 @@ func (d *Decoder) short() {
 func (d *Decoder) Align(boundary int) { d.at = roundUp(d.at, boundary) }
 
 // Padding skips to a boundary, or to the end if that comes first.
-func (d *Decoder) Padding(boundary int) { d.at = min(roundUp(d.at, boundary), len(d.data)) }
+func (d *Decoder) Padding(boundary int) { d.at = max(d.at, min(roundUp(d.at, boundary), len(d.data))) }
 
 var zeros [8]byte
 

@@ -170,6 +170,8 @@ func (g *generator) variant(t *model.Type) {
 		g.align("e", t.Align, selector)
 		if g.encode(selector, discriminant); extended {
 			g.line("after := e.OpenExtension()")
+		} else {
+			g.align("e", t.AlternativeAlign, selector)
 		}
 		if g.alternatives(t, discriminant, places, "e", g.encode); extended {
 			g.line("e.CloseExtension(after, %d)", t.AlternativeAlign)
@@ -180,6 +182,8 @@ func (g *generator) variant(t *model.Type) {
 		g.decode(selector, discriminant)
 		if g.line("if %s != before || d.Fresh {\n*v = %s{%s: %[1]s}\n}", discriminant, name, discriminant[len("v."):]); extended {
 			g.line("whole := d.OpenExtension(%d)", t.AlternativeAlign)
+		} else if t.AlternativeAlign > selector.Align {
+			g.line("d.Padding(%d)", t.AlternativeAlign)
 		}
 		if g.alternatives(t, discriminant, places, "d", g.decode); extended {
 			g.line("d.CloseExtension(whole)")
@@ -200,8 +204,10 @@ func (g *generator) alternatives(t *model.Type, discriminant string, places []st
 		default:
 			continue
 		}
-		if a.Type != nil {
+		if a.Type != nil && t.Encoding == model.ExtendedVariant {
 			g.align(coder, t.AlternativeAlign, a.Type)
+		}
+		if a.Type != nil {
 			value(a.Type, places[i])
 		}
 	}
