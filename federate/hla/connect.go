@@ -2,13 +2,18 @@ package hla
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"net/netip"
+	"os"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/internal/fedpro"
+	"github.com/alsp/alsp/internal/fedpro/pb"
+	"github.com/alsp/alsp/internal/keys"
 )
 
 var transports = map[string]string{"hla": "tcp", "hla+tls": "tls", "hla+ws": "ws", "hla+wss": "wss"}
@@ -21,13 +26,29 @@ func connect(ctx context.Context, config alsp.Config) (*fedpro.Client, error) {
 		if err != nil {
 			return nil, err
 		}
-		client, err := fedpro.Dial(ctx, address, fedpro.Options{Logger: config.Logger})
+		options := fedpro.Options{Logger: config.Logger}
+		if config.Key != "" && address.Encrypted() {
+			if options.TLS, err = keys.Load(config.Key); err != nil {
+				return nil, err
+			}
+		}
+		client, err := fedpro.Dial(ctx, address, options)
 		if err == nil {
 			return client, nil
 		}
 		failures = append(failures, err)
 	}
 	return nil, errors.Join(failures...)
+}
+
+// connectRequest presents the password in the environment, if there is one.
+func connectRequest() pb.Message {
+	password := utf16.Encode([]rune(os.Getenv("ALSP_PASSWORD")))
+	if len(password) == 0 {
+		return &pb.ConnectRequest{}
+	}
+	data, _ := binary.Append(binary.BigEndian.AppendUint32(nil, uint32(len(password))), binary.BigEndian, password)
+	return &pb.ConnectWithCredentialsRequest{Credentials: &pb.Credentials{Type: "HLAplainTextPassword", Data: data}}
 }
 
 func parseAddress(url string, insecure bool) (fedpro.Address, error) {

@@ -80,7 +80,7 @@ func (l *Link) join() error {
 	}
 	file := &pb.FileFomModule{Name: l.config.Model.Name + ".xml", Content: fom.Bytes()}
 	modules := &pb.FomModuleSet{FomModule: []*pb.FomModule{{FomModule: &pb.FomModule_File{File: file}}}}
-	if _, err := l.call(&pb.ConnectRequest{}); err != nil {
+	if _, err := l.call(connectRequest()); err != nil {
 		return err
 	}
 	for {

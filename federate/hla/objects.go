@@ -31,7 +31,7 @@ func (o *object) owns(slot int) bool { return o.Slots[slot].Lock.Owned() }
 type objects struct {
 	byID     map[alsp.ObjectID]*object
 	byHandle map[string]*object
-	numbers  *store.Origin // remembers those of our deleted objects
+	numbers  map[uint64]bool // of the objects that we have registered
 
 	acquiring map[*object]acquisition
 
@@ -43,7 +43,7 @@ type objects struct {
 func newObjects() objects {
 	return objects{
 		byID: map[alsp.ObjectID]*object{}, byHandle: map[string]*object{},
-		numbers: store.Store{}.Origin(""), acquiring: map[*object]acquisition{},
+		numbers: map[uint64]bool{}, acquiring: map[*object]acquisition{},
 	}
 }
 
@@ -60,9 +60,6 @@ func (l *Link) remove(o *object) {
 	delete(l.acquiring, o)
 	if l.byID[o.id] == o {
 		delete(l.byID, o.id)
-	}
-	if o.id.Origin == l.config.Name {
-		l.numbers.Bury(o.id.Number)
 	}
 }
 
@@ -90,7 +87,7 @@ func (l *Link) Register(number uint64, className string, unowned []string) error
 		return err
 	}
 	id := alsp.ObjectID{Origin: l.config.Name, Number: number}
-	if l.byID[id] != nil || l.numbers.Buried(number) {
+	if l.numbers[number] {
 		return refusal.New(refusal.Duplicate, "%v has been registered already", id)
 	}
 	o := l.add(id, c)
@@ -99,7 +96,7 @@ func (l *Link) Register(number uint64, className string, unowned []string) error
 			o.Slots[slot].Lock = store.Locked
 		}
 	}
-	o.Shown, l.unregistered = true, append(l.unregistered, o)
+	o.Shown, l.numbers[number], l.unregistered = true, true, append(l.unregistered, o)
 	return l.limitPending()
 }
 

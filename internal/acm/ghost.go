@@ -98,7 +98,7 @@ func (c *Core) onUpdate(in *incoming) {
 		}
 		o.Set(e.Slot, e.Generation, e.Value)
 		slot.Early = coming != want && in.epoch > c.subscribed.Epoch && coming.Accepts(e.Slot, in.epoch)
-		if touched = touched || shown; shown && e.Slot != 0 {
+		if touched = touched || shown; shown && (e.Slot != 0 || c.config.Federate) {
 			fields = appendField(fields, slots[e.Slot].Attribute, e.Slot, e.Value)
 		}
 	}

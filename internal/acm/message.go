@@ -166,7 +166,7 @@ func appendValue(b wire.Buffer, ci *classInfo, slot int, generation uint32, v *V
 
 func (c *Core) mayUpdate(o *store.Object, slot int, when tag) error {
 	ci := &c.classes[o.Class]
-	if slot == 0 {
+	if slot == 0 && !c.config.Federate { // HLA updates the privilege to delete like any attribute
 		return refusal.New(refusal.Type, "%s identifies the object and takes no value", ci.slots[0].Name)
 	}
 	if err := mustPublish(ci, slot); err != nil {

@@ -109,6 +109,9 @@ func (s Spec) complete() (Spec, error) {
 	if s.Bytes == 0 && w.sized {
 		s.Bytes = 64
 	}
+	if s.Interface == "hla" {
+		s.Path = "tcp" // to the server, which chooses the path behind it
+	}
 	switch {
 	case !slices.Contains(paths, s.Path):
 		return s, unknown("path", s.Path, paths)
@@ -126,7 +129,7 @@ func (s Spec) complete() (Spec, error) {
 		return s, fmt.Errorf("--count must be positive, not %d", s.Count)
 	case s.Interface == "federate" && s.Workload != "exercise" && (s.Workload != "phold" || s.Members > len(typedInboxes)):
 		return s, fmt.Errorf("the federate interface runs only exercise, and phold with up to %d members", len(typedInboxes))
-	case s.Interface == "federate":
+	case s.Interface == "federate" || s.Interface == "hla":
 	case s.Interface != "go" && s.Workload != "step" && s.Workload != "exercise":
 		return s, fmt.Errorf("the %s interface runs only step and exercise", s.Interface)
 	case s.Interface != "go" && s.Path == "memory":
@@ -137,7 +140,7 @@ func (s Spec) complete() (Spec, error) {
 
 var (
 	paths      = []string{"memory", "mailbox", "tcp"}
-	interfaces = []string{"go", "federate", "text", "python"}
+	interfaces = []string{"go", "federate", "text", "python", "hla"}
 )
 
 func unknown(what, name string, known []string) error {
@@ -188,7 +191,7 @@ func summarise(spec Spec, count int64, runs []run) Result {
 	if spec.Path == "memory" {
 		allocations /= uint64(spec.Members) // each member counted the whole process
 	}
-	if (spec.Interface == "go" || spec.Interface == "federate") && result.Done > 0 {
+	if slices.Contains([]string{"go", "federate", "hla"}, spec.Interface) && result.Done > 0 {
 		result.Allocations = new(float64(allocations) / float64(result.Done))
 	}
 	if w.summarise != nil {

@@ -26,7 +26,7 @@ func (m *member) receiveNumbered(e *alsp.Event) {
 func (m *member) stream(ctx context.Context) {
 	if m.Index > 0 {
 		receive := m.receiveNumbered
-		m.must(m.sim.Subscribe("Stream"))
+		m.subscribe("Stream", "")
 		m.start(ctx)
 		m.begin(ctx, receive)
 		m.pollUntil(ctx, m.Count, receive)
@@ -40,7 +40,7 @@ func (m *member) stream(ctx context.Context) {
 	m.begin(ctx, nil)
 	for n := int64(0); n < m.Count && m.err == nil; n++ {
 		binary.BigEndian.PutUint64(payload, uint64(n))
-		m.must(m.sim.Update(id, alsp.Untimed, alsp.Bytes("data", payload)))
+		m.update(id, alsp.Untimed, alsp.Bytes("data", payload))
 	}
 	m.stopClock()
 	m.tally.Sent = m.Count * int64(m.Members-1)
@@ -53,7 +53,7 @@ func (m *member) ping(ctx context.Context) {
 	payload := make([]byte, m.Bytes)
 	send := func(n int64) {
 		binary.BigEndian.PutUint64(payload, uint64(n))
-		m.must(m.sim.Interact(out, alsp.Untimed, alsp.Bytes("data", payload)))
+		m.interact(out, alsp.Untimed, alsp.Bytes("data", payload))
 		m.tally.Sent++
 	}
 	m.start(ctx)

@@ -91,7 +91,10 @@ interactions:
 // plain list of its calls and handlers can fail too.
 type member struct {
 	Job
-	sim      *alsp.Simulation
+	sim      simulation // one of the next two
+	native   *alsp.Simulation
+	hla      *hlaSimulation
+	now      alsp.Time // as of the last wait for an event
 	tally    Tally
 	resident int64
 	err      error
@@ -107,21 +110,26 @@ func playGo(ctx context.Context, m *member) error {
 		m.awaitCue()
 		m.startClock()
 	}
-	sim, err := alsp.Join(ctx, config)
-	if err != nil {
-		return err
-	}
-	defer sim.Close()
-	m.sim = sim
-	w.play(m, ctx)
-	m.tally.Grown = residentBytes("VmHWM") - m.resident
-	if m.err == nil && sim.Now() != alsp.End {
-		m.must(sim.Sync(ctx, "done", nil))
+	if m.Interface == "hla" {
+		m.hla, m.err = joinHLA(ctx, config, m.Members)
+		m.sim = m.hla
+	} else {
+		m.native, m.err = alsp.Join(ctx, config)
+		m.sim = m.native
 	}
 	if m.err != nil {
 		return m.err
 	}
-	return sim.Resign(ctx)
+	defer m.sim.Close()
+	w.play(m, ctx)
+	m.tally.Grown = residentBytes("VmHWM") - m.resident
+	if m.err == nil && m.now != alsp.End {
+		m.must(m.sim.Sync(ctx, "done", nil))
+	}
+	if m.err != nil {
+		return m.err
+	}
+	return m.resign(ctx)
 }
 
 func (m *member) expected() []string {
@@ -181,6 +189,7 @@ func (m *member) advance(ctx context.Context, t alsp.Time, h alsp.Handler) {
 func (m *member) next(ctx context.Context, t alsp.Time, h alsp.Handler) alsp.Time {
 	granted, err := m.sim.Next(ctx, t, h)
 	m.must(err)
+	m.now = granted
 	return granted
 }
 

@@ -12,7 +12,7 @@ import (
 // registration has member 0 register, member 1 discover, and member 2 join afterwards.
 func (m *member) registration(ctx context.Context) {
 	[]func(context.Context){m.registerAll, m.discoverAll, m.joinLate}[m.Index](ctx)
-	for m.err == nil && m.sim.Now() != alsp.End {
+	for m.err == nil && m.now != alsp.End {
 		m.next(ctx, alsp.End, m.receiveObject)
 	}
 }
@@ -46,7 +46,7 @@ func (m *member) registerAll(ctx context.Context) {
 }
 
 func (m *member) discoverAll(ctx context.Context) {
-	m.must(m.sim.Subscribe("Entity"))
+	m.subscribe("Entity", "")
 	m.start(ctx)
 	m.begin(ctx, m.receiveObject)
 	m.pollUntil(ctx, m.Count, m.receiveObject)
@@ -56,12 +56,12 @@ func (m *member) discoverAll(ctx context.Context) {
 }
 
 func (m *member) joinLate(ctx context.Context) {
-	m.must(m.sim.Subscribe("Entity"))
+	m.subscribe("Entity", "")
 	m.must(m.sim.PublishInteraction(inbox(0)))
 	m.start(ctx)
-	m.must(m.sim.Interact(inbox(0), alsp.Untimed))
+	m.interact(inbox(0), alsp.Untimed)
 	m.tally.Sent++
-	for m.tally.Received < m.Count && m.err == nil && m.sim.Now() != alsp.End {
+	for m.tally.Received < m.Count && m.err == nil && m.now != alsp.End {
 		m.next(ctx, alsp.End, m.receiveObject)
 	}
 	m.stopClock()
@@ -70,7 +70,7 @@ func (m *member) joinLate(ctx context.Context) {
 // locks has member 0 release an attribute of every object, and member 1 take it.
 func (m *member) locks(ctx context.Context) {
 	m.must(m.sim.Publish("Entity"))
-	m.must(m.sim.Subscribe("Entity"))
+	m.subscribe("Entity", "")
 	m.start(ctx)
 	for n := int64(0); m.Index == 0 && n < m.Count; n++ {
 		m.updateEntity(m.register(n, "Entity"), second, n)
@@ -107,8 +107,8 @@ func (m *member) filter(ctx context.Context) {
 		m.must(m.sim.Publish(classes[0]))
 		m.must(m.sim.Publish(classes[1]))
 	} else {
-		m.must(m.sim.Subscribe(classes[0]))
-		m.must(m.sim.Subscribe(classes[1], alsp.Where("position within circle(50, 8, 200000)")))
+		m.subscribe(classes[0], "")
+		m.subscribe(classes[1], "position within circle(50, 8, 200000)")
 	}
 	m.start(ctx)
 	for n := 0; m.Index == 0 && n < 2*objects; n++ {
@@ -126,7 +126,7 @@ func (m *member) filter(ctx context.Context) {
 		t := alsp.Time(step+1) * second
 		for n := 0; m.Index == 0 && n < updates; n++ {
 			id := alsp.ObjectID{Origin: memberName(0), Number: uint64(n%objects*2 + step%2)}
-			m.must(m.sim.Update(id, t, alsp.Encoded("position", positions[n])))
+			m.update(id, t, alsp.Encoded("position", positions[n]))
 			m.tally.Sent++
 		}
 		// Once everything has arrived, only the receiver's own work is timed.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/alsp/alsp/internal/process"
@@ -25,8 +26,15 @@ func (o ours) serve(ctx context.Context, spec Spec, _ string) (string, *process.
 		return spec.Path + ":", nil, nil
 	}
 	cmd := o.command(spec, "relay", "abe", "--listen", "127.0.0.1:0", "--log-level", "warn")
+	if spec.Interface == "hla" {
+		cmd = o.command(spec, "server", "hla", "--listen", "127.0.0.1:0", "--log-level", "warn")
+	}
 	cmd.Env, cmd.Stderr = process.Environment(), os.Stderr
-	return process.StartServer(ctx, cmd)
+	address, server, err := process.StartServer(ctx, cmd)
+	if spec.Interface == "hla" {
+		address = strings.Replace(address, "tcp://", "hla://", 1)
+	}
+	return address, server, err
 }
 
 func (o ours) member(job Job) *exec.Cmd {
@@ -66,16 +74,20 @@ type peerSetup struct {
 	tuning string
 }
 
-func (p Peer) setups(oneProcess bool) []peerSetup {
-	paths := []string{"tcp", "pipe"}
+// paths returns the peer's transports that compete with one of ours.
+func (p Peer) paths(ours string) []string {
 	switch {
-	case oneProcess:
-		paths = []string{"memory"}
-	case p.Server == "":
-		paths = []string{"tcp"}
+	case ours == "memory":
+		return []string{"memory"}
+	case ours == "hla" || p.Server == "":
+		return []string{"tcp"}
 	}
+	return []string{"tcp", "pipe"}
+}
+
+func (p Peer) setups(ours string) []peerSetup {
 	var setups []peerSetup
-	for _, path := range paths {
+	for _, path := range p.paths(ours) {
 		setups = append(setups, peerSetup{p, path, ""}, peerSetup{p, path, "poll"})
 		if _, err := exec.LookPath("chrt"); err == nil {
 			setups = append(setups, peerSetup{p, path, "batch"})

@@ -22,6 +22,9 @@ type row struct {
 
 const memoryTarget = 3
 
+// hlaTargets hold through the HLA link and server, as multiples of OpenRTI over TCP. The other rows must match it.
+var hlaTargets = map[string]float64{"stream": 3, "exercise": 3, "step-8": 2, "step-32": 2}
+
 var rows = []row{
 	{"step", 2, 0, 3, 50, 1, 1},
 	{"step", 8, 0, 3, 30, 1, 1},
@@ -89,6 +92,7 @@ const legend = `
 Rates are per second. Peer is the best of the peer's transports and tunings in this run. Best peer is that
 figure times the lead that another peer had over OpenRTI. Recorded peer is the best of OpenRTI, CERTI, Portico
 and HELICS as measured once on two cores; * marks where it stands in for a fresh figure.
+The path hla is the HLA link and server over TCP, and is set against the peer itself over TCP.
 `
 
 func (c Comparison) choose() ([]row, error) {
@@ -109,25 +113,28 @@ func (c Comparison) choose() ([]row, error) {
 		}
 	}
 	for _, path := range c.Paths {
-		if !slices.Contains(paths, path) {
-			return nil, unknown("path", path, paths)
+		if known := append(slices.Clone(paths), "hla"); !slices.Contains(known, path) {
+			return nil, unknown("path", path, known)
 		}
 	}
 	return chosen, nil
 }
 
 func (c Comparison) compare(ctx context.Context, out io.Writer, r row) error {
-	spec := Spec{Workload: r.workload, Members: r.members, Bytes: r.bytes, Interface: "go", Duration: c.Duration}
-	peers := map[bool]Result{}
-	for _, spec.Path = range c.Paths {
-		oneProcess := spec.Path == "memory"
-		peer, measured := peers[oneProcess]
+	peers := map[string]Result{}
+	for _, path := range c.Paths {
+		spec := Spec{Workload: r.workload, Members: r.members, Bytes: r.bytes, Path: path, Interface: "go", Duration: c.Duration}
+		if path == "hla" {
+			spec.Interface = path
+		}
+		rival := strings.Join(c.Peer.paths(path), " ")
+		peer, measured := peers[rival]
 		if !measured && c.Peer.Federate != "" {
 			var err error
 			if peer, err = c.Peer.best(ctx, spec); err != nil {
 				return fmt.Errorf("the peer: %w", err)
 			}
-			peers[oneProcess] = peer
+			peers[rival] = peer
 		}
 		result, err := Run(ctx, c.Binary, spec)
 		if err != nil {
@@ -148,7 +155,7 @@ func (p Peer) best(ctx context.Context, spec Spec) (Result, error) {
 	}
 	var winner peerSetup
 	var fastest float64
-	for _, setup := range p.setups(spec.Path == "memory") {
+	for _, setup := range p.setups(spec.Path) {
 		result, err := measure(ctx, trial, setup)
 		if err != nil {
 			return result, err
@@ -167,6 +174,9 @@ func (c Comparison) line(r row, ours, peer Result) string {
 		target = r.mailbox
 	case "memory":
 		target, lead, standIn = memoryTarget, r.leadInOne, recorded[r.name()][1]
+	}
+	if ours.Interface == "hla" {
+		ours.Path, target, lead = "hla", max(1, hlaTargets[r.workload], hlaTargets[r.name()]), 1
 	}
 	best, mark := peer.Rate*max(lead, 1), ""
 	if c.Peer.Server == "" {

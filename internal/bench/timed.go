@@ -60,7 +60,7 @@ func (m *member) phold(ctx context.Context) {
 	for ; now < end && m.err == nil; now = m.next(ctx, end, receive) {
 		for ; owed > 0; owed-- {
 			if stamp := now + second + alsp.Time(random.ExpFloat64()*float64(second)); stamp < end {
-				m.must(m.sim.Interact(others[random.IntN(len(others))], stamp, alsp.Bytes("data", payload)))
+				m.interact(others[random.IntN(len(others))], stamp, alsp.Bytes("data", payload))
 				m.tally.Sent++
 			}
 		}
@@ -74,7 +74,7 @@ const owned = 100
 
 func (m *member) exercise(ctx context.Context) {
 	m.must(m.sim.Publish("Entity"))
-	m.must(m.sim.Subscribe("Entity"))
+	m.subscribe("Entity", "")
 	m.start(ctx)
 	var objects [owned]alsp.ObjectID
 	for i := range objects {
@@ -104,7 +104,7 @@ func (m *member) exercise(ctx context.Context) {
 
 func (m *member) updateEntity(id alsp.ObjectID, at alsp.Time, n int64) {
 	v := float64(n)
-	m.must(m.sim.Update(id, at, alsp.Float("a", v), alsp.Float("b", v+0.25), alsp.Float("c", v+0.5), alsp.Float("d", v+0.75)))
+	m.update(id, at, alsp.Float("a", v), alsp.Float("b", v+0.25), alsp.Float("c", v+0.5), alsp.Float("d", v+0.75))
 }
 
 // idle has the first member busy elsewhere while the rest wait for it.

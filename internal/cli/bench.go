@@ -46,7 +46,7 @@ func newBenchCommand() *cobra.Command {
 	flags.IntVar(&spec.Members, "members", 0, "how many members (by default, the workload's usual number)")
 	flags.IntVar(&spec.Bytes, "bytes", 0, "size of a message in stream and ping (default 64)")
 	flags.StringVar(&spec.Path, "path", "mailbox", "memory (one process), mailbox or tcp")
-	flags.StringVar(&spec.Interface, "interface", "go", "how members reach their ACM: go, federate, text or python")
+	flags.StringVar(&spec.Interface, "interface", "go", "how members reach their ACM: go, federate, text, python or hla (over tcp)")
 	flags.DurationVar(&spec.Duration, "duration", time.Second, "the least time to measure for")
 	flags.Int64Var(&spec.Count, "count", 0, "run once with this many steps, messages or objects")
 	flags.StringVar(&spec.Profiles, "profiles", "", "write a CPU profile of each process into this `folder`")

@@ -54,11 +54,38 @@ func (c *Client) Call(ctx context.Context, request pb.Message) (pb.Message, erro
 // Ask is Call with the response's type: Ask[*pb.QueryGALTResponse](ctx, client, request).
 func Ask[Response pb.Message](ctx context.Context, c *Client, request pb.Message) (Response, error) {
 	m, err := c.Call(ctx, request)
+	return typed[Response](request, m, err)
+}
+
+func typed[Response pb.Message](request, m pb.Message, err error) (Response, error) {
 	response, ok := m.(Response)
 	if err == nil && !ok {
 		err = fmt.Errorf("a %T is answered by a %T, not a %T", request, m, response)
 	}
 	return response, err
+}
+
+// AskAll is Ask for many calls, which share their round trips. It returns the first refusal.
+func AskAll[Response pb.Message](ctx context.Context, c *Client, requests []pb.Message) ([]Response, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	results, responses := make([]result, len(requests)), make([]Response, len(requests))
+	for i, request := range requests {
+		if err := c.request(ctx, request, &results[i]); err != nil {
+			return nil, err
+		}
+	}
+	for i := range results {
+		r := &results[i]
+		if err := c.await(ctx, func() bool { return r.arrived }); err != nil {
+			return nil, err
+		}
+		var err error
+		if responses[i], err = typed[Response](requests[i], r.response, r.err); err != nil {
+			return nil, err
+		}
+	}
+	return responses, nil
 }
 
 // Send queues a call whose response does not matter, and waits only while too many are on their way.

@@ -1,0 +1,3 @@
+package hla
+
+var ParseAddress = parseAddress
