@@ -220,9 +220,13 @@ func (c *Core) reconsider(before *interest.Table, when tag) {
 		if want == before.Wants[o.Class] {
 			continue
 		}
+		from := o.Owner()
+		if !from.Present {
+			from = &store.Holder{Name: o.Origin.Name, Key: o.Origin.Key}
+		}
 		if want == nil && o.Shown && o.Slots[0].Lock == store.Gone {
 			o.Shown = false
-			c.deliver(Delete, when, o.Owner(), &c.classes[o.Class], o, filtered)
+			c.deliver(Delete, when, from, &c.classes[o.Class], o, filtered)
 		}
 		c.prune(o, before.Wants[o.Class].Has)
 		if want != nil && (o.Shown || knowsAny(o, want)) {
@@ -232,7 +236,7 @@ func (c *Core) reconsider(before *interest.Table, when tag) {
 				}
 			}
 			o.Asked = true // the subscription brings whatever there is
-			c.decide(o, want, o.Owner(), when)
+			c.decide(o, want, from, when)
 			c.out.fields = c.out.fields[:0]
 		}
 		c.postpone()

@@ -40,20 +40,19 @@ func (c *Core) handOver(keep bool) {
 	}
 	c.noteResignation(when, keep)
 	c.outlook = nil
-	var informed []*member // nobody needs to know if there is nothing to bequeath
+	bequeathed := false
 	for _, o := range c.objects.All() {
 		if passed := o.Tenure(0).Generation; passed > 0 && o.Slots[0].Lock == store.Gone && !c.outlookFor(when).deleted[o] {
 			// Some may not have heard yet that it is no longer ours, and would delete it with us.
 			c.send(c.toStarted(), when, record.Entry{Generation: passed - 1}.Append(c.about(record.Bequest, when, o, 0)))
 		}
-		if informed == nil && (keep || o.Slots[0].Lock != store.Locked) && (o.Holds() || o.Shared()) {
-			informed = append(c.filter((*member).live), c.self)
-		}
 		if keep || o.Slots[0].Lock != store.Locked {
+			bequeathed = bequeathed || o.Holds() || o.Shared()
 			c.sendValues(c.toStarted(), record.Bequest, when, o, 0, func(slot int) bool { return o.Slots[slot].Lock != store.Gone })
 		}
 	}
-	c.send(c.toStarted(), when, record.AppendNames(c.begin(record.Resign, when), names(informed)))
+	informed := c.filter(func(m *member) bool { return bequeathed && m.live() })
+	c.send(c.toStarted(), when, record.AppendNames(c.begin(record.Resign, when).Bool(bequeathed), names(informed)))
 	c.clock.Insist() // for the notes of these last events
 	c.report()
 }
@@ -102,14 +101,14 @@ func (c *Core) acceptWaiting() {
 
 // onDeparture carries out a resignation or a loss at its place in the order.
 func (c *Core) onDeparture(m *member, r *record.Record, body *wire.Reader) {
-	notice, why, knew := Lost, lost, []string(nil)
+	notice, why, orphans, knew := Lost, lost, true, []string(nil)
 	if r.Kind == record.Resign {
-		notice, why, knew = Resigned, resigned, record.ReadNames(body)
+		notice, why, orphans, knew = Resigned, resigned, body.Bool(), record.ReadNames(body)
 	}
 	m.Present, m.departing = false, false
 	// Bequests reached only those whom the resigner knew, and after a loss there are none.
 	uninformed := new(audience)
-	if why == lost || len(knew) > 0 {
+	if orphans {
 		uninformed = c.among(func(o *member) bool { return o.live() && !slices.Contains(knew, o.Name) })
 	}
 	for _, o := range c.objects.All() {

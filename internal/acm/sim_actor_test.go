@@ -332,6 +332,9 @@ func (a *actor) take(e *Event) {
 	} else {
 		a.w.trace("%s < %s", a.name, line)
 	}
+	if e.From == "" && e.Type < Committed {
+		failf("%s is handed %q, from nobody", a.name, line)
+	}
 	g := a.ghosts[e.Object]
 	if e.Type <= Delete && (g == nil) != (e.Type == Create) {
 		failf("%s is handed %q, and has the ghost %v", a.name, line, g)
