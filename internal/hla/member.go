@@ -143,7 +143,7 @@ func (x *federation) settle() {
 	for round, moved := 0, true; moved && (round < mostRounds || !x.exposed()); round++ {
 		moved = x.tendAnchor()
 		for _, f := range x.federates {
-			if !f.closed && (f.pump() || f.touched || f.core.Err() != nil) {
+			if !f.closed && (f.pump() || f.touched || f.joined && f.core.Err() != nil) {
 				moved = true
 				f.drive()
 			}

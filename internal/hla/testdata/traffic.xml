@@ -1,0 +1,43 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<objectModel xmlns="http://standards.ieee.org/IEEE1516-2025">
+  <modelIdentification><name>Traffic</name></modelIdentification>
+  <objects>
+    <objectClass>
+      <name>HLAobjectRoot</name>
+      <objectClass>
+        <name>Vehicle</name>
+        <dimensions><dimension>X</dimension><dimension>Y</dimension></dimensions>
+        <attribute><name>speed</name><dataType>HLAopaqueData</dataType><transportation>HLAreliable</transportation><order>TimeStamp</order></attribute>
+        <attribute><name>place</name><transportation>HLAreliable</transportation><order>TimeStamp</order></attribute>
+        <attribute><name>noise</name><transportation>HLAbestEffort</transportation><order>Receive</order></attribute>
+        <objectClass>
+          <name>Car</name>
+          <attribute><name>seats</name><transportation>HLAreliable</transportation><order>TimeStamp</order></attribute>
+        </objectClass>
+      </objectClass>
+    </objectClass>
+  </objects>
+  <interactions>
+    <interactionClass>
+      <name>HLAinteractionRoot</name>
+      <interactionClass>
+        <name>Signal</name>
+        <dimensions><dimension>X</dimension></dimensions>
+        <transportation>HLAreliable</transportation><order>TimeStamp</order>
+        <parameter><name>text</name></parameter>
+        <interactionClass>
+          <name>Horn</name>
+          <transportation>HLAreliable</transportation><order>TimeStamp</order>
+          <parameter><name>pitch</name></parameter>
+        </interactionClass>
+      </interactionClass>
+    </interactionClass>
+  </interactions>
+  <dimensions>
+    <dimension><name>X</name><upperBound>1000</upperBound></dimension>
+    <dimension><name>Y</name><upperBound>1000</upperBound></dimension>
+    <dimension><name>Z</name><upperBound>10</upperBound></dimension>
+  </dimensions>
+  <switches><conveyRegionDesignatorSets isEnabled="true"/></switches>
+  <updateRates><updateRate><name>Hourly</name><rate>0.00025</rate></updateRate></updateRates>
+</objectModel>
