@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/alsp/alsp/internal/path/backbone"
 	"github.com/alsp/alsp/internal/path/link"
 	"github.com/alsp/alsp/internal/wire"
 )
@@ -112,10 +113,35 @@ func (h *hub) advance(e *echo) bool {
 		e.awaited = slices.DeleteFunc(slices.Clone(h.trunks), func(p *port) bool { return !e.origin.feeds(p) })
 		h.flood(e.origin, link.Wave{Token: e.token, Confederation: e.Confederation, Visitor: e.Visitor}.Append(h.frame[:0]))
 	}
-	if len(e.awaited) == 0 {
-		h.answer(e, "")
+	if len(e.awaited) > 0 {
+		return false
 	}
-	return len(e.awaited) == 0
+	if e.Visitor && e.origin.member != nil {
+		for id := range h.outOfReach(e.Confederation) { // so that it can say who does not answer
+			spare := min(len(h.nodes)+len(h.freeIndexes), link.MaxIndex-1)
+			h.send(e.origin, link.Announcement{Index: spare, ID: id}.Append(h.frame[:0]))
+		}
+	}
+	h.answer(e, "")
+	return true
+}
+
+// outOfReach returns the nodes of a confederation that somebody may be waiting for, and where they were.
+func (h *hub) outOfReach(confederation string) map[wire.NodeID]string {
+	nodes := map[wire.NodeID]string{}
+	for _, m := range h.meshes {
+		for _, site := range m.view.Missing {
+			if site.IsMember() && site.Serves(confederation) && !h.isExcused(site.ID) {
+				nodes[site.ID] = fmt.Sprintf("node %016x on NATS", site.ID)
+			}
+		}
+	}
+	for id, u := range h.unseen {
+		if u.confederation == confederation {
+			nodes[id] = u.behind
+		}
+	}
+	return nodes
 }
 
 // obstacle is empty, or says which part of a confederation may be out of reach.
@@ -135,20 +161,12 @@ func (h *hub) obstacle(e *echo) string {
 		if m.view.Problem != nil {
 			return "cannot reach " + m.String()
 		}
-		for _, site := range m.view.Missing {
-			if site.Serves(e.Confederation) && !h.isExcused(site.ID) {
-				return fmt.Sprintf("has no answer from the site %016x on NATS", site.ID)
-			}
+		if slices.ContainsFunc(m.view.Missing, func(site backbone.Site) bool { return !site.IsMember() }) {
+			return "has no answer from an ABE that is connected to " + m.String()
 		}
 	}
-	first := ""
-	for _, u := range h.unseen {
-		if u.confederation == e.Confederation && (first == "" || u.behind < first) {
-			first = u.behind
-		}
-	}
-	if first != "" {
-		return "has lost sight of members at " + first + ", and waits until they return or are evicted"
+	if places := slices.Collect(maps.Values(h.outOfReach(e.Confederation))); len(places) > 0 {
+		return "has lost sight of members at " + slices.Min(places) + ", and waits until they return or are evicted"
 	}
 	return ""
 }

@@ -1,6 +1,7 @@
 package abe
 
 import (
+	"context"
 	"errors"
 	"log/slog"
 	"math/rand/v2"
@@ -158,7 +159,7 @@ func (h *hub) close(p *port, cause error) {
 	case errors.Is(cause, wire.ErrMalformed) || errors.Is(cause, errFull) || errors.Is(cause, errStuck):
 		h.log.Warn("closed a connection", "with", p.name, "cause", cause)
 	case p.isTrunk() && p.uplink == nil:
-		h.log.Info("lost a link", "with", p.name, "cause", cause)
+		h.log.Log(context.Background(), p.level(), "lost a link", "with", p.name, "cause", cause)
 	}
 	if p.member != nil && p.member.via == p {
 		h.onDisconnect(p.member, cause)

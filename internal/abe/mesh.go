@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 
 	"github.com/alsp/alsp/internal/keys"
@@ -21,6 +22,14 @@ type mesh struct {
 
 // feeds reports whether what comes from p is passed on to q. A nil p is this ABE itself.
 func (p *port) feeds(q *port) bool { return p != q && (p == nil || p.mesh == nil || p.mesh != q.mesh) }
+
+// level keeps the comings and goings of the sites on NATS, any of which may be a member, out of the usual log.
+func (p *port) level() slog.Level {
+	if p.mesh != nil {
+		return slog.LevelDebug
+	}
+	return slog.LevelInfo
+}
 
 func (s *Server) newMesh(urls []string, site backbone.Site, o Options) (*mesh, error) {
 	m := &mesh{view: backbone.View{Problem: errNotYet}}

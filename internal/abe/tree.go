@@ -1,6 +1,7 @@
 package abe
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -97,7 +98,7 @@ func (h *hub) graft(p *port) {
 			h.sendBound(p, n)
 		}
 	}
-	h.log.Info("linked", "with", p.name)
+	h.log.Log(context.Background(), p.level(), "linked", "with", p.name)
 }
 
 // prune forgets what lay behind a broken link.

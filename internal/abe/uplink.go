@@ -15,7 +15,7 @@ import (
 	"github.com/alsp/alsp/internal/stream"
 )
 
-// loopPause is the time between attempts at a link that would make a loop. It takes over if the tree breaks elsewhere.
+// loopPause is the longest time between attempts at a link that would make a loop. It takes over if the tree breaks elsewhere.
 const loopPause = 400 * time.Millisecond
 
 var (
@@ -85,7 +85,7 @@ func (s *Server) maintain(u *uplink) {
 			s.call(func() { s.hub.setProblem(u, err) })
 		}
 	}
-	for {
+	for pause := loopPause / 8; ; {
 		conn := u.dialer.Redial(u.ctx, failed)
 		if conn == nil {
 			return
@@ -94,9 +94,12 @@ func (s *Server) maintain(u *uplink) {
 		select {
 		case <-u.ctx.Done():
 		case err := <-u.ended:
-			if errors.Is(err, errLoop) {
-				link.Pause(u.ctx, loopPause)
+			if !errors.Is(err, errLoop) {
+				pause = loopPause / 8 // the loop may be one only until the other end hears of a break
+				continue
 			}
+			link.Pause(u.ctx, pause)
+			pause = min(pause*3/2, loopPause)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -16,27 +17,36 @@ import (
 
 var kills = flag.Int("kills", 2, "how many runs of the joint example to kill members in")
 
-// mortal runs a member of the joint example. The first time, it kills it some while after the first save.
+// mortal runs a member of the joint example. The first time, it kills it: so many seconds after the first save,
+// or as soon as the save with the given label has begun. Until then it slows the run, so that the kill is in time.
 const mortal = `
 if [ -e killed ]; then exec "$ALSP_BIN" demo member "$ALSP_NAME"; fi
-"$ALSP_BIN" demo member "$ALSP_NAME" &
+"$ALSP_BIN" demo member "$ALSP_NAME" --speed 40000 &
 until ls saves/*/manifest.json >/dev/null 2>&1; do sleep 0.005; done
-sleep "$1"
-touch killed
+case $1 in
+auto-*) until [ -e "saves/$1" ] || [ -e saves/auto-57600 ]; do :; done ;;
+*) sleep "$1" ;;
+esac
 kill -9 $!
+if [ -e "saves/$1" ] && [ ! -e "saves/$1/manifest.json" ]; then : >mid-save; fi
+touch killed
 exit 1
 `
 
 func TestRestartEndsWithTheUndisturbedDigest(t *testing.T) {
 	want := alsptest.Digest(t, alsptest.Output(t, "demo"))
 	names := []string{"ground", "air", "naval", "logistics", "sensor"}
+	midSave := 0
 	for seed := range uint64(*kills) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		victim, delay := names[random.IntN(len(names))], 0.3*random.Float64()
+		victim, moment := names[random.IntN(len(names))], fmt.Sprintf("%.3f", 0.6*random.Float64())
+		if seed%5 == 1 || seed%5 == 3 {
+			moment = fmt.Sprint("auto-", 7200*(2+random.IntN(3)))
+		}
 		text := "on_loss: restart\nsave_every: 2h\nmembers:\n"
 		for _, name := range names {
 			if everyone := seed%4 == 1; everyone || name == victim {
-				text += fmt.Sprintf("  %s: sh mortal.sh %.3f\n", name, delay)
+				text += fmt.Sprintf("  %s: sh mortal.sh %s\n", name, moment)
 			} else {
 				text += fmt.Sprintf("  %s: alsp demo member %[1]s\n", name)
 			}
@@ -47,12 +57,18 @@ func TestRestartEndsWithTheUndisturbedDigest(t *testing.T) {
 		if err != nil || !strings.Contains(string(output), "restarting from the save auto-") || alsptest.Digest(t, string(output)) != want {
 			t.Fatalf("seed %d: %v, want a restart and the digest %s:\n%s", seed, err, want, output)
 		}
+		if _, err := os.Stat(filepath.Join(dir, "mid-save")); err == nil {
+			midSave++
+		}
 		if seed == 0 {
 			kept, _ := saves.List(filepath.Join(dir, "saves"))
 			if got := alsptest.Digest(t, alsptest.Output(t, append(run, "--restore", kept[0].Label)...)); got != want {
 				t.Errorf("--restore %s ends with %s, want %s", kept[0].Label, got, want)
 			}
 		}
+	}
+	if t.Logf("in %d of %d runs the kill came between a save's first part and its commit", midSave, *kills); midSave == 0 && *kills >= 50 {
+		t.Error("saves were never interrupted")
 	}
 }
 

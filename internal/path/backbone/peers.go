@@ -38,6 +38,7 @@ type peer struct {
 	session  *session
 	number   uint64 // of the latest session
 	retryAt  time.Time
+	pause    time.Duration
 	declined bool // an ABE closed the latest session: it is leaving, or is linked to us some other way
 	warned   bool
 }

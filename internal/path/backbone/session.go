@@ -32,7 +32,8 @@ const (
 	// checkInterval and retryInterval bound the pause after a loss that NATS does not report.
 	checkInterval = 100 * time.Millisecond
 	retryInterval = 50 * time.Millisecond
-	declinedPause = time.Second
+	// The pause doubles up to this while sessions are declined. At first the loop that an ABE sees may be stale news.
+	longestPause = time.Second
 )
 
 // session is the near end of a pipe whose far end the ABE has.
@@ -40,7 +41,7 @@ type session struct {
 	pipe                net.Conn
 	sent                atomic.Uint64
 	received, confirmed uint64
-	checkAt             time.Time
+	began, checkAt      time.Time
 	admitted            bool
 }
 
@@ -79,7 +80,7 @@ func (b *Backbone) tendSession(p *peer) {
 
 func (b *Backbone) startSession(p *peer, number uint64) {
 	near, far := net.Pipe()
-	s := &session{pipe: near, checkAt: b.now.Add(checkInterval)}
+	s := &session{pipe: near, began: b.now, checkAt: b.now.Add(checkInterval)}
 	p.session, p.number = s, number
 	subject := b.subject(token(p.ID), b.Site.ID)
 	var greeted atomic.Bool
@@ -143,19 +144,22 @@ func (b *Backbone) endSession(p *peer, declined bool) {
 		return
 	}
 	p.session, p.declined = nil, declined || p.declined && !s.admitted
+	if !p.declined || b.now.Sub(s.began) > longestPause {
+		p.pause = 0
+	}
+	p.pause = min(max(2*p.pause, retryInterval), longestPause)
 	b.sayEnd(p)
 	b.review()
 	_ = s.pipe.Close()
 }
 
 func (b *Backbone) sayEnd(p *peer) {
+	var declined uint64
 	if p.declined {
-		p.retryAt = b.now.Add(declinedPause)
-		b.say(p, messageEnd, 1)
-	} else {
-		p.retryAt = b.now.Add(retryInterval)
-		b.say(p, messageEnd, 0)
+		declined = 1
 	}
+	p.retryAt = b.now.Add(p.pause)
+	b.say(p, messageEnd, declined)
 }
 
 func (b *Backbone) onSession(p *peer, message []byte) {

@@ -1,0 +1,148 @@
+package faults
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"maps"
+	mathrand "math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/alsptest"
+	"github.com/alsp/alsp/model"
+)
+
+var kills = flag.Int("kills", 4, "how many relays and NATS servers to kill during runs of the joint example")
+
+var jointNames = []string{"ground", "air", "naval", "logistics", "sensor"}
+
+// jointRun is one run of the joint example.
+type jointRun struct {
+	reports string
+	members []*program
+}
+
+func (l *lab) newJointRun() *jointRun {
+	l.confederation = rand.Text()
+	return &jointRun{reports: l.TempDir()}
+}
+
+func (r *jointRun) launch(l *lab, name, urls string, env ...string) {
+	env = append(env, "ALSP_EXPECT="+strings.Join(jointNames, ","), "ALSP_REPORT="+r.reports, "ALSP_ON_LOSS=halt")
+	r.members = append(r.members, l.run(name, append(l.settings(name, urls), env...), alsptest.Binary(l), "demo", "member", name))
+}
+
+func (r *jointRun) someEnded() bool { return slices.ContainsFunc(r.members, (*program).ended) }
+
+func (r *jointRun) digests(l *lab) map[string]string {
+	digests := map[string]string{}
+	for _, p := range r.members {
+		l.until(p.name+" ends", p.ended)
+		var report alsp.Report
+		text, _ := os.ReadFile(filepath.Join(r.reports, p.name+".json"))
+		if p.Wait() != nil || json.Unmarshal(text, &report) != nil || !report.Resigned {
+			l.Fatalf("%s ended badly: %v", p.name, p.Wait())
+		}
+		digests[p.name] = report.Digest
+	}
+	return digests
+}
+
+func (l *lab) undisturbedJoint() map[string]string {
+	r := l.newJointRun()
+	for _, name := range jointNames {
+		r.launch(l, name, "mailbox:"+l.confederation)
+	}
+	return r.digests(l)
+}
+
+// clock follows a run of the joint example as an observer.
+func (l *lab) clock(urls, key string) (now *atomic.Int64, stop func()) {
+	config := l.config("clock", urls)
+	config.Observer, config.Key, config.Model = true, key, model.MustParse("name: joint")
+	ctx, cancel := context.WithCancel(l.Context())
+	sim, err := alsp.Join(ctx, config)
+	if err != nil {
+		l.Fatal(err)
+	}
+	now, done := new(atomic.Int64), make(chan struct{})
+	go func() {
+		defer close(done)
+		defer sim.Close()
+		for t, err := sim.Start(ctx); err == nil && t < alsp.Day; t, err = sim.Advance(ctx, t+5*alsp.Minute, nil) {
+			now.Store(int64(t))
+		}
+		now.Store(int64(alsp.End))
+	}()
+	return now, func() { cancel(); <-done }
+}
+
+// Three ABEs meet on three NATS servers, and a fourth is linked to them by TLS. Everybody has an alternative.
+func TestKillingRelaysLeavesTheDigestUnchanged(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	want, key := l.undisturbedJoint(), filepath.Join(t.TempDir(), "key")
+	alsptest.Output(t, "keygen", key)
+	l.env = []string{"ALSP_KEY=" + key}
+	victims, brokers := l.natsCluster()
+	var abes []string
+	for i, scheme := range []string{"tls://", "tls://", "tcp://"} {
+		relay, url := l.abe(scheme+l.at(7400+i), "--peer", brokers[i]+","+brokers[(i+1)%3])
+		victims, abes = append(victims, relay), append(abes, url)
+	}
+	leaf, leafURL := l.abe("tcp://"+l.at(7403), "--peer", abes[0]+","+abes[1])
+	victims = append(victims, leaf)
+	places := []string{abes[0] + "," + abes[1], abes[1] + "," + abes[2], leafURL + "," + abes[2], brokers[2] + "," + brokers[0], abes[2] + "," + abes[0]}
+
+	random := mathrand.New(mathrand.NewPCG(1, 2))
+	var pauses []time.Duration
+	runs := 0
+	for ; len(pauses) < *kills; runs++ {
+		r := l.newJointRun()
+		for i, name := range jointNames {
+			r.launch(l, name, places[i], fmt.Sprint("ALSP_SPEED=", 24*3600/min(*kills, 15)))
+		}
+		now, stop := l.clock(places[0], key)
+		l.until("the run starts", func() bool { return now.Load() > 0 })
+		for len(pauses) < *kills && now.Load() != int64(alsp.End) && !r.someEnded() {
+			time.Sleep(time.Duration(random.Int64N(int64(200 * time.Millisecond))))
+			victim := victims[random.IntN(len(victims))]
+			victim.kill()
+			pause := l.longestPause(now)
+			if pauses = append(pauses, pause); pause > time.Second {
+				t.Logf("kill %d, of %s: %v", len(pauses), victim.name, pause)
+			}
+			victim.start()
+			victim.url()
+		}
+		if got := r.digests(l); !maps.Equal(got, want) {
+			t.Fatalf("after %d kills the digests are %v, want %v", len(pauses), got, want)
+		}
+		stop()
+	}
+	slices.Sort(pauses)
+	t.Logf("%d kills in %d runs; median pause %v", len(pauses), runs, pauses[len(pauses)/2].Round(time.Millisecond))
+	l.within(time.Second, slices.Max(pauses), "longest pause")
+}
+
+// longestPause watches time move further than any member could have promised before now.
+func (l *lab) longestPause(now *atomic.Int64) (longest time.Duration) {
+	from := now.Load()
+	last, moved := from, time.Now()
+	l.until("time moves again", func() bool {
+		if t := now.Load(); t != last {
+			longest, last, moved = max(longest, time.Since(moved)), t, time.Now()
+		}
+		return last == int64(alsp.End) || last > from+int64(30*alsp.Minute)
+	})
+	return longest
+}
