@@ -38,7 +38,7 @@ type steering struct {
 	Order
 	// Up to ceiling, a wait need not look at the order.
 	ceiling simtime.Time
-	// began is the stopwatch's reading at the origin. A pace that is set before the start begins with the first wait.
+	// began is the stopwatch's reading at the origin. A pace that is set before the start counts from the start.
 	began    time.Duration
 	anchored bool
 	holding  bool // the pace alone keeps the wait from due
@@ -72,9 +72,7 @@ func (c *Core) held(t simtime.Time) bool {
 	case s.Paused && int64(t) > s.At:
 		return true
 	case s.Pace > 0 && t != simtime.End:
-		if !s.anchored {
-			s.Origin, s.began, s.anchored = max(s.Origin, c.now.Time), c.config.Stopwatch(), true
-		}
+		c.anchorPace()
 		if s.lag = c.behind(t); s.lag < 0 {
 			s.holding, s.due, s.lag = true, t, 0
 			return true
@@ -82,6 +80,16 @@ func (c *Core) held(t simtime.Time) bool {
 	}
 	s.ceiling = t
 	return false
+}
+
+// anchorPace gives a pace that has no origin yet one here and now. Observers would rather have a regulating member's.
+func (c *Core) anchorPace() {
+	if s := &c.steering; s.Pace > 0 && !s.anchored {
+		s.Origin, s.began, s.anchored = max(s.Origin, c.now.Time), c.config.Stopwatch(), true
+		if c.regulating() {
+			c.passOn(c.toStarted())
+		}
+	}
 }
 
 // behind returns how long ago the pace called for t.
@@ -155,7 +163,7 @@ func (c *Core) follow(o steer) {
 		s.At = int64(c.horizon.Time)
 		return // the order that agrees on a time follows
 	}
-	c.passOn(c.among(func(m *member) bool { return m.live() }))
+	c.passOn(c.toStarted())
 }
 
 func (c *Core) passOn(to *audience) {

@@ -190,6 +190,9 @@ func (c *Core) stepStart() Step {
 		c.send(running, when, c.begin(record.Joined, when))
 	}
 	c.openJournal(c.recorders(), c.saves.restoredID == 0)
+	if c.regulating() {
+		c.anchorPace()
+	}
 	c.catchUpWithSyncs()
 	c.scheduleSave(c.horizon.Time)
 	c.clock.Recap()

@@ -192,7 +192,7 @@ func (c *Core) obey(q Question, a *Answer) (err error) {
 	case q.Filters:
 		a.Filters = c.filters()
 	case q.Order != nil:
-		c.follow(steer{Order: *q.Order, Anchored: c.joining.running})
+		c.follow(steer{Order: *q.Order, Anchored: c.joining.running && c.regulating()})
 	case q.Evict != "":
 		err = c.Evict(q.Evict, "evicted by an operator")
 	case q.Save != "":
