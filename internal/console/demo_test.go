@@ -119,8 +119,10 @@ func TestPageShowsAndSteersTheDemo(t *testing.T) {
 
 func TestAConsoleChangesNoDigestAndOutlastsTheRun(t *testing.T) {
 	address, lines := startConsole(t, "demo", "--console=127.0.0.1:0", "--pace", "0")
-	for lines.Scan() && !strings.HasPrefix(lines.Text(), "digest ") {
-		t.Log(lines.Text())
+	for lines.Scan() {
+		if strings.HasPrefix(lines.Text(), "digest ") {
+			break
+		}
 	}
 	if want := "digest " + alsptest.Digest(t, alsptest.Output(t, "demo")); lines.Text() != want {
 		t.Errorf("with a console %q, without %q", lines.Text(), want)
@@ -159,10 +161,10 @@ func TestScreenshots(t *testing.T) {
 	b.open(address)
 	b.until(`scene.status.pace == 300`)
 	b.do(chromedp.SetValue(chromedp.CSS("#pace"), "3600"))
-	b.until(`scene.time > 6 * 3600`)
+	b.until(`scene.time > 5.5 * 3600`)
 	b.do(chromedp.SetValue(chromedp.CSS("#pace"), "300"))
 	b.fillIn("/", "battalion")
-	b.until(`text("#matches").includes(" of ") && text("#rows .row").includes("fighting")`)
+	b.until(`text("#matches").includes(" of ") && text("#rows .row").includes("battalion")`)
 	b.press(kb.ArrowDown + "f")
 	b.until(`document.getElementById("plot").ariaLabel`)
 	for _, theme := range []string{"dark", "light"} {

@@ -19,6 +19,9 @@ const (
 	glance = 100 * time.Millisecond
 	// rejoinAfter is the rest after a run has ended or the observer was dropped.
 	rejoinAfter = time.Second
+	// Before it leaves, the observer looks so often for the end of the run, and takes no longer than partingTime.
+	lastLooks   = 20
+	partingTime = 5 * time.Second
 )
 
 // Live is a running confederation, as an observer and an inspector see it.
@@ -170,12 +173,14 @@ func (l *Live) follow(ctx context.Context, o *observer) (err error) {
 	l.mu.Lock()
 	l.fault = nil
 	l.mu.Unlock()
-	for err == nil && o.Now() != alsp.End && rest(ctx, glance) {
-		err = o.catchUp(ctx, l.report().Time)
-	}
-	parting, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	parting, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
-	if err == nil && o.Now() != alsp.End {
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(partingTime, cancel) })()
+	going := func() bool { return err == nil && o.Now() != alsp.End }
+	for going() && rest(ctx, glance) {
+		err = o.catchUp(parting, l.report().Time)
+	}
+	for n := 0; n < lastLooks && going() && rest(parting, time.Duration(n)*time.Millisecond); n++ {
 		err = o.catchUp(parting, o.Now())
 	}
 	_ = o.Resign(parting) // closing does as well, if less politely

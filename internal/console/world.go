@@ -30,10 +30,14 @@ type state struct {
 	series  int       // the attributes that have a history
 	layouts map[*model.Class]*layout
 	deleted ring[tombstone]
+	buried  map[alsp.ObjectID]bool // the ids in deleted
 	journal
 }
 
-type tombstone struct{ key, change uint64 }
+type tombstone struct {
+	id          alsp.ObjectID
+	key, change uint64
+}
 
 type object struct {
 	id alsp.ObjectID
@@ -67,7 +71,7 @@ func newWorld() *world {
 // reset forgets everything but the count of changes. Like every method of world, it needs the mutex held.
 func (w *world) reset() {
 	w.state = state{
-		change: w.change + 1, oldest: w.change + 1, objects: map[alsp.ObjectID]*object{},
+		change: w.change + 1, oldest: w.change + 1, objects: map[alsp.ObjectID]*object{}, buried: map[alsp.ObjectID]bool{},
 		layouts: map[*model.Class]*layout{}, deleted: ring[tombstone]{limit: tombstones}, journal: newJournal(),
 	}
 }
@@ -81,6 +85,9 @@ func (w *world) apply(e *alsp.Event) {
 	o := w.objects[e.Object]
 	switch e.Type {
 	case alsp.Create, alsp.Update:
+		if o == nil && e.Type == alsp.Update && w.buried[e.Object] {
+			return // a recording keeps an update that crossed the delete
+		}
 		if o == nil || o.resigned {
 			w.remove(o)
 			o = &object{id: e.Object, key: w.change, restyled: w.change, owner: e.Object.Origin}
@@ -166,7 +173,8 @@ func (w *world) remove(o *object) {
 		}
 	}
 	slot := w.deleted.push()
-	w.oldest, *slot = max(w.oldest, slot.change), tombstone{o.key, w.change}
+	delete(w.buried, slot.id)
+	w.oldest, *slot, w.buried[o.id] = max(w.oldest, slot.change), tombstone{o.id, o.key, w.change}, true
 }
 
 // ring keeps the latest items.

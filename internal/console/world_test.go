@@ -79,7 +79,7 @@ func TestAPageCatchesUpHoweverMuchItMissed(t *testing.T) {
 	w, random := newWorld(), rand.New(rand.NewPCG(7, 7))
 	var page picture
 	var restarts int
-	for _, missed := range []int{1, 1, 3, 10, 100, 5, 1000, 10 * tombstones, 2, 50} {
+	for _, missed := range []int{1, 1, 3, 10, 100, 5, 1000, 20 * tombstones, 2, 50} {
 		for range missed {
 			n, figure := random.IntN(20), strconv.Itoa(random.IntN(100))
 			switch random.IntN(3) {
@@ -88,7 +88,7 @@ func TestAPageCatchesUpHoweverMuchItMissed(t *testing.T) {
 				gone.Reason = []string{"deleted", "resigned"}[random.IntN(2)]
 				w.apply(gone)
 			case 1:
-				w.apply(event(t, alsp.Update, 0, n, "callsign", strconv.Quote(figure)))
+				w.apply(event(t, alsp.Create, 0, n, "callsign", strconv.Quote(figure)))
 			default:
 				w.apply(event(t, alsp.Update, 0, n, "position", `{"lat":`+figure+`,"lon":1}`))
 			}
@@ -103,6 +103,16 @@ func TestAPageCatchesUpHoweverMuchItMissed(t *testing.T) {
 	}
 	if restarts != 2 {
 		t.Errorf("the page started %d times; want once at first and once after the long gap", restarts)
+	}
+}
+
+func TestAnUpdateThatCrossedADeleteBringsNothingBack(t *testing.T) {
+	w := newWorld()
+	for _, what := range []alsp.EventType{alsp.Create, alsp.Delete, alsp.Update} {
+		w.apply(event(t, what, 0, 1, "fuel", "1"))
+	}
+	if len(w.objects) != 0 {
+		t.Error("the ship is back")
 	}
 }
 
@@ -187,7 +197,7 @@ func voyage(t *testing.T, end error) *Playback {
 	t.Helper()
 	var events []*alsp.Event
 	for second := 10; second < 1010; second++ {
-		events = append(events, event(t, alsp.Update, second, second%7, "fuel", strconv.Itoa(second)), event(t, alsp.Delete, second, second%11))
+		events = append(events, event(t, alsp.Create, second, second%7, "fuel", strconv.Itoa(second)), event(t, alsp.Delete, second, second%11))
 	}
 	p, err := NewPlayback("voyage", func() (Reel, error) { return &sliceReel{events, end}, nil })
 	check(t, err)

@@ -6,10 +6,10 @@ import { on, scene } from "./scene.js";
 const windowMillis = 4000;
 let readings = [];
 
-function drawRates({ state, time }) {
-  const last = { at: performance.now(), time, events: scene.events };
+function drawRates({ state, time, pace }) {
+  const last = { at: performance.now(), time, pace, events: scene.events };
   const moving = state === "running" || state === "playing";
-  readings = [...readings.filter((r) => moving && r.at > last.at - windowMillis && r.time <= time && r.events <= last.events), last];
+  readings = [...readings.filter((r) => moving && r.pace === pace && r.at > last.at - windowMillis && r.time <= time && r.events <= last.events), last];
   const rate = (name) => ((last[name] - readings[0][name]) * 1000) / (last.at - readings[0].at || 1);
   setText($("event-rate"), rough(Math.round(rate("events"))));
   setText($("speed"), `${count(+rate("time").toPrecision(2))}×`);
