@@ -75,7 +75,7 @@ func (c *Core) onUpdate(in *incoming) {
 	if len(c.coming) > 0 {
 		coming = c.declared().Wants[in.Class]
 	}
-	o := c.subject(in, want != nil || coming != nil)
+	o := c.subject(in, want.Accepts(0, in.epoch) || coming.Accepts(0, in.epoch))
 	if o == nil {
 		return
 	}
@@ -97,7 +97,9 @@ func (c *Core) onUpdate(in *incoming) {
 			continue
 		}
 		o.Set(e.Slot, e.Generation, e.Value)
-		slot.Early = coming != want && in.epoch > c.subscribed.Epoch && coming.Accepts(e.Slot, in.epoch)
+		if slot.Source = store.Updated; coming != want && in.epoch > c.subscribed.Epoch && coming.Accepts(e.Slot, in.epoch) {
+			slot.Source = store.Early
+		}
 		if touched = touched || shown; shown && (e.Slot != 0 || c.config.Federate) {
 			fields = appendField(fields, slots[e.Slot].Attribute, e.Slot, e.Value)
 		}
@@ -126,7 +128,7 @@ func (c *Core) onSnapshot(in *incoming) {
 		epoch = interest.AnyEpoch
 	}
 	inherit := bequest && c.locking()
-	o := c.subject(in, want != nil || coming != nil || inherit)
+	o := c.subject(in, want.Accepts(0, epoch) || coming.Accepts(0, epoch) || inherit)
 	if o == nil {
 		return
 	}
@@ -145,7 +147,7 @@ func (c *Core) onSnapshot(in *incoming) {
 		if e.Value == nil || !shown && !inherit && !coming.Accepts(e.Slot, epoch) {
 			continue
 		}
-		if news := fill(o, e) || in.Aux&record.Asked != 0; news && shown && e.Slot != 0 {
+		if news := fill(o, e, &in.record) || in.Aux&record.Asked != 0; news && shown && e.Slot != 0 {
 			c.addStoredField(in.class, o, e.Slot)
 		}
 		touched = touched || shown
@@ -157,11 +159,16 @@ func (c *Core) onSnapshot(in *incoming) {
 }
 
 // fill stores a value from a snapshot, and reports whether it is news. A value that we have from the same holder
-// is at least as recent, since we have had every update from then on.
-func fill(o *store.Object, e *record.Entry) bool {
+// is at least as recent, since we have had every update from then on; except for a glimpse, which the holder's
+// timed answer to our subscription may be ahead of.
+func fill(o *store.Object, e *record.Entry, r *record.Record) bool {
 	slot := &o.Slots[e.Slot]
-	if slot.Known && slot.Generation >= e.Generation {
+	ahead := slot.Source == store.Glimpsed && r.Kind == record.Snapshot && r.Timed()
+	if slot.Known && (slot.Generation > e.Generation || slot.Generation == e.Generation && !ahead) {
 		return false
+	}
+	if slot.Source = store.Updated; !r.Timed() {
+		slot.Source = store.Glimpsed
 	}
 	news := !slot.Known || !bytes.Equal(o.Value(e.Slot), e.Value)
 	o.Set(e.Slot, e.Generation, e.Value)
@@ -259,11 +266,15 @@ func (c *Core) prune(o *store.Object, affected func(slot int) bool) {
 	for slot := range o.Slots {
 		if want.Has(slot) || o.Slots[slot].Lock != store.Gone || c.locking() && !o.Tenure(slot).Holder.Present {
 			needed = true
-		} else if affected(slot) && (!o.Slots[slot].Early || !c.declared().Wants[o.Class].Has(slot)) {
+		} else if o.Slots[slot].Known && o.Slots[slot].Source == store.Early && c.declared().Wants[o.Class].Has(slot) {
+			needed = true
+		} else if affected(slot) {
 			o.Forget(slot)
+		} else {
+			needed = needed || o.Slots[slot].Known && c.declared().Wants[o.Class].Has(slot)
 		}
 	}
-	if !needed && c.declared().Wants[o.Class] == nil {
+	if !needed {
 		o.Origin.Remove(o.Number)
 	}
 }

@@ -107,9 +107,12 @@ func (c *Core) onDeparture(m *member, r *record.Record, body *wire.Reader) {
 	}
 	m.Present, m.departing = false, false
 	// Bequests reached only those whom the resigner knew, and after a loss there are none.
-	uninformed := new(audience)
+	// And one whose subscriptions are untimed may have asked for the values when neither their holder nor we answered.
+	uninformed, heir := new(audience), c.heir() == c.self
 	if orphans {
-		uninformed = c.among(func(o *member) bool { return o.live() && !slices.Contains(knew, o.Name) })
+		uninformed = c.among(func(o *member) bool {
+			return o.live() && (!slices.Contains(knew, o.Name) || heir && (o.Observer || o.federate))
+		})
 	}
 	for _, o := range c.objects.All() {
 		if o.Owner() == &m.Holder && (why == resigned || !m.keepOnLoss) {

@@ -33,6 +33,16 @@ const (
 // Owned reports whether the simulation may update the attribute.
 func (l Lock) Owned() bool { return l == Locked || l == Releasing }
 
+// Source says how a value came, where that bears on how long it holds.
+type Source uint8
+
+// The sources of a value.
+const (
+	Updated  Source = iota
+	Early           // by dispatch, under a subscription that is not in force yet
+	Glimpsed        // by an untimed snapshot
+)
+
 // Slot is one attribute of an object.
 type Slot struct {
 	offset, size uint32
@@ -40,9 +50,8 @@ type Slot struct {
 	Generation uint32
 	Known      bool
 	Lock       Lock
-	// Early says that the value came by dispatch, under a subscription that is not in force yet.
-	Early bool
-	slack uint8 // free bytes behind the value, so that one whose size goes up and down stays in place
+	Source     Source
+	slack      uint8 // free bytes behind the value, so that one whose size goes up and down stays in place
 }
 
 // Object is an object of ours, a ghost, or what we keep of one that the simulation has not been shown.
