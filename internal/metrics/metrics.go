@@ -79,5 +79,5 @@ func (s scrape) add(kind prometheus.ValueType, name, help string, value float64,
 
 type collector func(scrape)
 
-func (collector) Describe(chan<- *prometheus.Desc)     {}
+func (collector) Describe(chan<- *prometheus.Desc)      {}
 func (c collector) Collect(to chan<- prometheus.Metric) { c(to) }

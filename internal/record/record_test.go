@@ -163,7 +163,7 @@ func TestALateJoinerAndALossAreRecordedAndPlayed(t *testing.T) {
 	end := attach(t, where)
 	member(t, where, "air", steady(5, func(_ string, step, object int) float64 {
 		if step == 3 && object == 0 {
-			member(t, where, "late", func(ctx context.Context, sim *alsp.Simulation) error {
+			member(t, where, "late", func(_ context.Context, sim *alsp.Simulation) error {
 				id, err := sim.Register(1, "Unit")
 				return errors.Join(err, sim.Update(id, 3*alsp.Second), errDies)
 			})
