@@ -62,6 +62,11 @@ func (c *Core) Up(peer wire.Peer, id wire.NodeID) {
 	c.members.byPeer[peer] = m
 	c.enrol(m)
 	c.members.everyone = nil
+	if c.losses.includes(id) { // word of its loss has come before it
+		c.setPhase(m, left)
+		c.net.Drop(peer, "it was declared lost")
+		return
+	}
 	if !c.joining.ready {
 		m.awaited = true
 		c.joining.awaited++

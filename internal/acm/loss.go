@@ -40,6 +40,11 @@ func (l *losses) find(id wire.NodeID) *loss {
 
 func (l *losses) pending(id wire.NodeID) bool { return l.find(id) != nil }
 
+func (l *losses) includes(id wire.NodeID) bool {
+	_, closed := l.closed[id]
+	return closed || l.pending(id)
+}
+
 // Lost returns the names of the regulating members that were lost while we ran.
 func (c *Core) Lost() []string { return c.losses.names }
 
@@ -118,7 +123,7 @@ func (c *Core) sayLost(to *audience, l *loss) {
 	if l.decided {
 		kind = record.Settled
 	}
-	c.tell(to, record.AppendTag(c.control(kind).Fixed(uint64(l.id)), l.at).Text(l.why))
+	c.tell(to, record.AppendTag(c.control(kind).Fixed(uint64(l.id)), l.at).Text(l.why).Bool(l.named == nil))
 }
 
 func (c *Core) retellLosses(to *member) {
@@ -131,7 +136,7 @@ func (c *Core) onLost(m *member, r *wire.Reader)    { c.hearLoss(m, r, false) }
 func (c *Core) onSettled(m *member, r *wire.Reader) { c.hearLoss(m, r, true) }
 
 func (c *Core) hearLoss(from *member, r *wire.Reader, settled bool) {
-	id, at, why := wire.NodeID(r.Fixed()), record.ReadTag(r), r.Text()
+	id, at, why, reply := wire.NodeID(r.Fixed()), record.ReadTag(r), r.Text(), r.Bool()
 	if r.Err() != nil {
 		return
 	}
@@ -140,7 +145,7 @@ func (c *Core) hearLoss(from *member, r *wire.Reader, settled bool) {
 		return
 	}
 	if final, ok := c.losses.closed[id]; ok {
-		if !settled {
+		if !reply { // to a closed loss, which needs no reply in turn
 			c.sayLost(c.to(from), &loss{id: id, at: final, why: why, decided: true})
 		}
 		return

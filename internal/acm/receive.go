@@ -109,7 +109,7 @@ func (c *Core) screen(m *member, r *record.Record) {
 }
 
 func heededAfterResigning(kind record.Kind) bool {
-	return kind == record.Goodbye || kind == record.Hello
+	return kind == record.Goodbye || kind == record.Hello || kind == record.Ping
 }
 
 // take handles a record now, or queues it for its turn.

@@ -81,7 +81,7 @@ func (s *saves) get(id uint64) *save {
 }
 
 func (s *saves) awaits(m *member) bool {
-	return len(s.list) > 0 && slices.Contains(s.list[0].others, m) && !s.list[0].durable[m]
+	return len(s.list) > 0 && (slices.Contains(s.list[0].others, m) && !s.list[0].durable[m] || slices.Contains(s.list[0].strays, m))
 }
 
 // earliestHeld returns the earliest tag that an event can have that waits behind a marker.
@@ -150,7 +150,7 @@ func (c *Core) onSaveRequest(_ *member, r *wire.Reader) {
 	why := s.why
 	for _, id := range record.ReadIDs(r) {
 		m := c.members.byID[id]
-		if _, lost := c.losses.closed[id]; lost || c.losses.pending(id) {
+		if c.losses.includes(id) {
 			why = "a member was lost"
 		} else if m != nil && m.phase != left {
 			s.others = append(s.others, m)

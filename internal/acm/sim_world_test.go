@@ -215,6 +215,9 @@ func (w *world) run(mishaps map[int]func()) {
 	for _, a := range w.actors() {
 		if !a.node.gone && a.core.joining.sawAny { // an observer that missed everyone waits for a new member
 			hung += fmt.Sprintf("\n%+v, aiming at %v", a.core.Status(), a.core.wait.target)
+			for _, l := range a.core.losses.open {
+				w.trace("%s has the loss %+v open", a.name, *l)
+			}
 			for _, m := range a.core.members.list {
 				w.trace("%s (%d, bound %v) sees %s: %+v", a.name, a.node.id, a.core.bound(), m.Name, *m.clock)
 			}
