@@ -57,12 +57,16 @@ func (p *Peer) Promise() tag { return p.promise }
 // Bound returns the stamp before which the member sends nothing unless an event that we know nothing of wakes it.
 func (p *Peer) Bound() tag { return p.bound }
 
+const goneKept = 256
+
 // Clock is one member's view of everyone's time.
 type Clock struct {
 	self  Peer // promise, reported and bound are what the others derive from our last report
 	seq   uint64
 	peers []*Peer
 	byID  map[wire.NodeID]*Peer
+	// gone holds the latest to leave, whose last notes may have reached a listener that we have yet to count.
+	gone []*Peer
 
 	noted    []*Peer
 	owing    []*Peer
@@ -117,6 +121,9 @@ func (c *Clock) Certain(ours tag) tag {
 // Remove counts a member out. Its notes stand, since its events may still be in flight.
 func (c *Clock) Remove(p *Peer) {
 	c.Pass(p)
+	if c.byID[p.ID] != nil && p.noteSeq > 0 {
+		c.gone = append(c.gone[max(0, len(c.gone)-goneKept):], &Peer{ID: p.ID, noteSeq: p.noteSeq})
+	}
 	delete(c.byID, p.ID)
 	for _, q := range c.peers {
 		if len(q.acked) > 0 {
@@ -192,6 +199,9 @@ func (c *Clock) Recap() {
 		if p := c.byID[id]; p.noteSeq > 0 {
 			c.owe(p)
 		}
+	}
+	for _, p := range c.gone {
+		c.owe(p)
 	}
 	c.Insist()
 }
