@@ -92,6 +92,9 @@ func (c *Core) onSync(from *member, r *wire.Reader) {
 }
 
 func (c *Core) owesSync(m *member) bool {
+	if len(m.card) > 0 { // its front end has synchronisation points of its own
+		return false
+	}
 	return m.connected && (m.phase == admitted || m.phase == started) && !m.optional && !m.recorder && m.syncs[c.wait.label] <= c.syncs.passed[c.wait.label]
 }
 
