@@ -63,14 +63,12 @@ func New(name string) (*federate.Federate, fmt.Stringer, error) {
 	return f, state, nil
 }
 
-// Run plays one member to the end, and prints how it fared. A speed above 0
-// limits it to so many simulated seconds for each real one.
-func Run(ctx context.Context, name string, speed float64, out io.Writer) error {
+// Run plays one member to the end, and prints how it fared.
+func Run(ctx context.Context, name string, out io.Writer) error {
 	f, state, err := New(name)
 	if err != nil {
 		return err
 	}
-	f.SetScale(speed)
 	if err := f.Run(ctx); err != nil {
 		return err
 	}

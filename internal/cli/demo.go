@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 
@@ -16,15 +15,11 @@ func newDemoCommand() *cobra.Command {
 		Short: "Run the built-in exercise: ground, air, naval, logistics and sensor models",
 		Example: `  alsp demo
   alsp demo --console
-  alsp demo --speed 600 --confederation joint   # slow enough to watch`,
+  alsp demo --pace 600  # slow enough to watch`,
 		Args: cobra.NoArgs,
 	}
 	flags := addRunFlags(cmd)
-	speed := cmd.PersistentFlags().Float64("speed", 0, "simulated seconds for each real one (by default, as fast as possible)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if !(*speed >= 0) {
-			return fmt.Errorf("--speed must be positive, not %g", *speed)
-		}
 		dir, err := os.MkdirTemp("", "alsp-demo-")
 		if err != nil {
 			return err
@@ -33,8 +28,8 @@ func newDemoCommand() *cobra.Command {
 		if err := os.CopyFS(dir, joint.Files); err != nil {
 			return err
 		}
-		env := []string{fmt.Sprint("ALSP_SPEED=", *speed)}
-		if flags.console.address != "" && *speed == 0 && !cmd.Flags().Changed("pace") {
+		var env []string
+		if flags.console.address != "" && !cmd.Flags().Changed("pace") {
 			env = append(env, "ALSP_PACE=300") // or it would be over before the page opens
 		}
 		return flags.run(cmd, filepath.Join(dir, "exercise.yaml"), env...)
@@ -45,7 +40,7 @@ func newDemoCommand() *cobra.Command {
 		Example: "  ALSP_EXPECT=ground,air alsp demo member air",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return joint.Run(cmd.Context(), args[0], *speed, cmd.OutOrStdout())
+			return joint.Run(cmd.Context(), args[0], cmd.OutOrStdout())
 		},
 	})
 	return cmd

@@ -9,6 +9,8 @@ import (
 	"unicode/utf16"
 
 	"github.com/alsp/alsp"
+
+	"github.com/alsp/alsp/internal/settings"
 )
 
 func writeFiles(t *testing.T, files map[string]string) (dir string) {
@@ -67,27 +69,27 @@ func TestEverySettingHoweverTheFileIsSaved(t *testing.T) {
 }
 
 var mistakes = map[string]string{
-	"":                                      "x.yaml:1: the exercise has no members",
-	"- a":                                   "x.yaml:1: expected lines of the form name: value",
-	"name: a\nmembres: {}":                  `x.yaml:2: unknown setting "membres" (did you mean "members"?)`,
-	"members:\n  a: x\n  a: y":              `x.yaml:3: "a" is already given on line 2`,
-	"members:\n  a:\n    rum: x":            `x.yaml:3: unknown setting "rum" (did you mean "run"?)`,
-	"members:\n  a:\n    dir: .":            "x.yaml:2: member a needs either run",
-	"members:\n  a:":                        "x.yaml:2: the value is missing",
-	"members:\n  a,b: x":                    `x.yaml:2: "a,b" cannot be a name`,
-	"members:\n  a: x > log":                `x.yaml:2: ">" needs a shell`,
-	"members:\n  a: x 'y":                   "x.yaml:2: the command has an unterminated",
-	"members:\n\ta: x":                      "x.yaml:2: found character that cannot start any token, such as a tab",
-	"members:\n  a: {text: scrip.txt}":      `x.yaml:2: cannot find "scrip.txt" (did you mean "script.txt"?)`,
-	"members:\n  a: {text: script.txt}":     `x.yaml:2: "script.txt" joins as "b", but the member is called a`,
-	"members:\n  a: {run: x, expect: 2}":    `x.yaml:2: "2" is not true or false`,
-	"on_loss: restrat":                      `x.yaml:1: unknown value "restrat" (did you mean "restart"?)`,
-	"save_every: 5ms":                       `x.yaml:1: "5ms" is not a time`,
-	"end: 200000d":                          `x.yaml:1: "200000d" is not a time`,
-	"max_restarts: -1":                      `x.yaml:1: "-1" is not a whole number`,
-	"model: model.yaml\nmembers: {a: x}":    "model.yaml:2",
-	"members: {a: x}\n---\nmembers: {b: y}": "x.yaml:2: the file holds a second document",
-	strings.Repeat("#", maxFileBytes+1):     "at most 1048576 bytes",
+	"":                                       "x.yaml:1: the exercise has no members",
+	"- a":                                    "x.yaml:1: expected lines of the form name: value",
+	"name: a\nmembres: {}":                   `x.yaml:2: unknown setting "membres" (did you mean "members"?)`,
+	"members:\n  a: x\n  a: y":               `x.yaml:3: "a" is already given on line 2`,
+	"members:\n  a:\n    rum: x":             `x.yaml:3: unknown setting "rum" (did you mean "run"?)`,
+	"members:\n  a:\n    dir: .":             "x.yaml:2: member a needs either run",
+	"members:\n  a:":                         "x.yaml:2: the value is missing",
+	"members:\n  a,b: x":                     `x.yaml:2: "a,b" cannot be a name`,
+	"members:\n  a: x > log":                 `x.yaml:2: ">" needs a shell`,
+	"members:\n  a: x 'y":                    "x.yaml:2: the command has an unterminated",
+	"members:\n\ta: x":                       "x.yaml:2: found character that cannot start any token, such as a tab",
+	"members:\n  a: {text: scrip.txt}":       `x.yaml:2: cannot find "scrip.txt" (did you mean "script.txt"?)`,
+	"members:\n  a: {text: script.txt}":      `x.yaml:2: "script.txt" joins as "b", but the member is called a`,
+	"members:\n  a: {run: x, expect: 2}":     `x.yaml:2: "2" is not true or false`,
+	"on_loss: restrat":                       `x.yaml:1: unknown value "restrat" (did you mean "restart"?)`,
+	"save_every: 5ms":                        `x.yaml:1: "5ms" is not a time`,
+	"end: 200000d":                           `x.yaml:1: "200000d" is not a time`,
+	"max_restarts: -1":                       `x.yaml:1: "-1" is not a whole number`,
+	"model: model.yaml\nmembers: {a: x}":     "model.yaml:2",
+	"members: {a: x}\n---\nmembers: {b: y}":  "x.yaml:2: the file holds a second document",
+	strings.Repeat("#", settings.MaxBytes+1): "at most 1048576 bytes",
 }
 
 func TestMistakesNameTheirPlaceAndCause(t *testing.T) {

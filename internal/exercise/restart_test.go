@@ -18,17 +18,16 @@ import (
 var kills = flag.Int("kills", 2, "how many runs of the joint example to kill members in")
 
 // mortal runs a member of the joint example. The first time, it kills it: so many seconds after the first save,
-// or as soon as the save with the given label has begun. Until then it slows the run, so that the kill is in time.
+// and after looking so many times for a part that is being written. Until then it slows the run, so that the kill is in time.
 const mortal = `
 if [ -e killed ]; then exec "$ALSP_BIN" demo member "$ALSP_NAME"; fi
-"$ALSP_BIN" demo member "$ALSP_NAME" --speed 40000 &
+ALSP_PACE=40000 "$ALSP_BIN" demo member "$ALSP_NAME" &
 until ls saves/*/manifest.json >/dev/null 2>&1; do sleep 0.005; done
-case $1 in
-auto-*) until [ -e "saves/$1" ] || [ -e saves/auto-57600 ]; do :; done ;;
-*) sleep "$1" ;;
-esac
+sleep "$1"
+tries=${2:-0}
+until set -- saves/*/*/.writing-*; [ -e "$1" ] || [ $((tries -= 1)) -lt 0 ]; do :; done
 kill -9 $!
-if [ -e "saves/$1" ] && [ ! -e "saves/$1/manifest.json" ]; then : >mid-save; fi
+case $1 in *'*') ;; *) [ -e "${1%/*/*}/manifest.json" ] || : >mid-save ;; esac
 touch killed
 exit 1
 `
@@ -41,7 +40,7 @@ func TestRestartEndsWithTheUndisturbedDigest(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		victim, moment := names[random.IntN(len(names))], fmt.Sprintf("%.3f", 0.6*random.Float64())
 		if seed%5 == 1 || seed%5 == 3 {
-			moment = fmt.Sprint("auto-", 7200*(2+random.IntN(3)))
+			moment += " 3000"
 		}
 		text := "on_loss: restart\nsave_every: 2h\nmembers:\n"
 		for _, name := range names {

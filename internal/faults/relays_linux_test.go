@@ -109,7 +109,7 @@ func TestKillingRelaysLeavesTheDigestUnchanged(t *testing.T) {
 	for ; len(pauses) < *kills; runs++ {
 		r := l.newJointRun()
 		for i, name := range jointNames {
-			r.launch(l, name, places[i], fmt.Sprint("ALSP_SPEED=", 24*3600/min(*kills, 15)))
+			r.launch(l, name, places[i], fmt.Sprint("ALSP_PACE=", 24*3600/min(*kills, 15)))
 		}
 		now, stop := l.clock(places[0], key)
 		l.until("the run starts", func() bool { return now.Load() > 0 })

@@ -64,7 +64,7 @@ func (r *Reader) Document(data []byte) *yaml.Node {
 		r.Fail(&second, "the file holds a second document")
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
-		place := r.File + ": "
+		place := r.File + ":1: " // the library leaves out line 1
 		if match := yamlPlace.FindStringSubmatch(err.Error()); match != nil && match[1] != "" {
 			place = r.File + ":" + match[1] + ": "
 		}
