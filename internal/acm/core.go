@@ -110,6 +110,7 @@ type Core struct {
 	locks   locks
 
 	transfers transfers
+	fence     fence
 
 	syncs  syncs
 	verify *verification
@@ -132,7 +133,7 @@ type Core struct {
 	laggards                          []*member
 	uncharged                         time.Duration
 
-	sent, received uint64
+	sent, received, transmitted uint64
 }
 
 // New returns the core of a member that is about to join. Its first wait, for admission, has begun.

@@ -52,6 +52,7 @@ func (c *Core) transmit(to *audience, when tag, b []byte) {
 		}
 	}
 	if len(to.peers) > 0 {
+		c.transmitted++
 		c.net.Send(to.peers, b, key)
 	}
 }

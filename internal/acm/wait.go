@@ -272,6 +272,10 @@ func (c *Core) stepTime() Step {
 			return step
 		}
 	}
+	if c.fence.up && c.fenced(goal) {
+		w.need = tag{Time: max(c.fence.at, 0)}
+		return Blocked
+	}
 	head, reach := c.events.Head(), goal
 	if head != nil && goal.Before(head.Tag) && (w.reach != Available || goal.Time < head.Tag.Time) {
 		head = nil

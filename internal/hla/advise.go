@@ -80,7 +80,7 @@ func (f *federate) demand(c *class, a *attribute, o *instance) (rate string, wan
 		for _, p := range f.peers {
 			for _, regional := range []bool{false, true} {
 				theirs, ok := p.interests[interestKey{c.handle, h, regional}]
-				if !ok || regional && o != nil && !f.reaches(o, a, p, c) {
+				if !ok || regional && o != nil && !o.reaches(a, p) {
 					continue
 				}
 				if !wanted || f.faster(theirs, rate) {
@@ -94,7 +94,7 @@ func (f *federate) demand(c *class, a *attribute, o *instance) (rate string, wan
 
 // advise makes the callbacks that the changes since the last time call for.
 func (f *federate) advise() {
-	if !f.advisories.stale || f.saving() || f.restoring() {
+	if !f.advisories.stale || f.suspended() {
 		return
 	}
 	f.advisories.stale = false
@@ -174,7 +174,7 @@ func (f *federate) adviseOn(o *instance) {
 }
 
 func (f *federate) inScope(o *instance, a *attribute) bool {
-	return (a.plain.on || a.regional.on && f.inRegions(o, o.known, a)) && f.core.HolderOf(o.id, o.slot(a)) != ""
+	return (a.plain.on || a.regional.on && f.inRegions(o, a)) && f.core.HolderOf(o.id, o.slot(a)) != ""
 }
 
 func (f *federate) pushAdvice(o *instance, entered, left, off []*attribute, on map[string][]*attribute) {

@@ -76,13 +76,14 @@ func (f *federate) create(e *acm.Event) {
 // discover shows an object as the nearest class that has a subscribed attribute in reach, if there is one.
 func (f *federate) discover(o *instance) {
 	for c := o.class; c != nil && o.known == nil; c = c.parent {
-		if slices.ContainsFunc(c.attributes, func(a *attribute) bool { return a.plain.on || a.regional.on && f.inRegions(o, c, a) }) {
+		if slices.ContainsFunc(c.attributes, func(a *attribute) bool { return a.plain.on || a.regional.on && f.inRegions(o, a) }) {
 			o.known = c
 		}
 	}
 	if o.known == nil {
 		return
 	}
+	o.known.tally[objectsDiscovered]++
 	f.push(&pb.DiscoverObjectInstance{ObjectInstance: o.wire(), ObjectClass: &pb.ObjectClassHandle{Data: o.known.data},
 		ObjectInstanceName: o.String(), ProducingFederate: f.peerNamed(o.id.Origin).wire})
 	f.adviseOn(o)
@@ -115,7 +116,7 @@ func (f *federate) offer(e *acm.Event, x *acm.Extras) {
 }
 
 func (f *federate) withholds() bool {
-	return f.time.constrained && !f.time.asynchronous && !f.time.advancing() || f.saving() || f.restoring()
+	return f.time.constrained && !f.time.asynchronous && !f.time.advancing() || f.suspended()
 }
 
 // releaseHeld passes the held messages on, if the federate takes them now.
@@ -206,6 +207,7 @@ func (f *federate) reflect(e *acm.Event, retraction *pb.MessageRetractionHandle)
 	if count == 0 {
 		return nil
 	}
+	o.countReflection(in.transport)
 	in.object.Data, in.attributeMap.AttributeHandleValue = o.handle.append(in.object.Data[:0]), in.attributes[:count]
 	if in.time == untimed {
 		r := &in.reflect
@@ -250,10 +252,10 @@ func (f *federate) remove(e *acm.Event, retraction *pb.MessageRetractionHandle) 
 	if o == nil {
 		return nil
 	}
-	switch f.removeInstance(o); {
-	case o.known == nil:
+	if f.removeInstance(o); o.known == nil {
 		return nil
-	case in.time == untimed:
+	}
+	if o.known.tally[objectsRemoved]++; in.time == untimed {
 		return &pb.RemoveObjectInstance{ObjectInstance: o.wire(), UserSuppliedTag: in.tag, ProducingFederate: in.from.wire}
 	}
 	return &pb.RemoveObjectInstanceWithTime{ObjectInstance: o.wire(), UserSuppliedTag: in.tag, ProducingFederate: in.from.wire,
@@ -295,6 +297,7 @@ func (f *federate) receive(e *acm.Event, retraction *pb.MessageRetractionHandle)
 		f.backlog.bytes += len(e.Values[i].Data)
 		count++
 	}
+	kind.tally[received+in.transport]++
 	in.kind.Data, in.parameterMap.ParameterHandleValue = kind.data, in.parameters[:count]
 	how := transportHandles[in.transport]
 	switch {

@@ -110,16 +110,23 @@ func (f *federate) call(service *service, call fedpro.Call) {
 	defer x.mu.Unlock()
 	var response pb.Message
 	f.touched = true
+	f.answerRequest()
+	advancing := f.time.advancing()
 	err := f.mayCall(service.needs)
 	if err == nil {
 		response, err = service.joined(f, call.Request)
 	}
-	f.reportCall(call, response, err)
-	call.Answer(response, err)
+	f.reportCall(&call, response, err)
+	if err == nil && response == nil && !advancing && f.time.advancing() && !x.exposed() {
+		f.unanswered = call
+		x.endLullSoon()
+	} else {
+		call.Answer(response, err)
+	}
 	fedpro.Recycle(call.Request)
 	if f.unsettled++; f.unsettled >= burst || f.node.Congested() || !f.session.Buffered() {
 		f.unsettled = 0
-		x.settle()
+		x.driveAll(false)
 		f.awaitCredit()
 	}
 }

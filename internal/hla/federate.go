@@ -29,6 +29,8 @@ type federate struct {
 	unsettled       int  // calls since the last settle
 	resignedByForce atomic.Bool
 	backlog         backlog
+	unanswered      fedpro.Call // a request for time
+	overdue         bool
 
 	schema
 	roster
@@ -48,8 +50,8 @@ type federate struct {
 
 // push queues a callback, which may be reused at once.
 func (f *federate) push(callback pb.Message) {
+	f.answerRequest()
 	f.backlog.pushed++
-	f.countCallback(callback)
 	if err := f.session.Push(callback); err != nil && f.session.Err() == nil {
 		f.federation.server.options.Logger.Warn("callback dropped", "federate", f.name, "why", err)
 	}
@@ -68,8 +70,10 @@ func (f *federate) drive() {
 		if f.joined && !f.closed {
 			f.partFromPeers()
 			f.hearOwnSignals()
+			f.reconsiderRegions()
 			f.advise()
-			f.afterDrive()
+			f.tellChanges()
+			f.advanceSaves()
 		}
 	}
 	if !f.closed {

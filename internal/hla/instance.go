@@ -27,6 +27,9 @@ type instance struct {
 	reflected  []time.Time
 
 	regions instanceRegions
+	offers  map[handle]offer
+
+	wasUpdated, wasReflected bool
 }
 
 type instances struct {
@@ -228,6 +231,7 @@ func (f *federate) register(h *pb.ObjectClassHandle, name *string, prepare func(
 		return nil, err
 	}
 	o.handle = f.self.handle + handle(o.id.Number)
+	c.tally[objectsRegistered]++
 	if f.addInstance(o); prepare != nil {
 		prepare(o)
 	}
@@ -247,7 +251,7 @@ func (f *federate) deleteLocally(r *pb.LocalDeleteObjectInstanceRequest) error {
 		return throw("FederateOwnsAttributes", "%s owns %v of %v: divest it first", f.name, owned[0], o)
 	}
 	if err = f.mustNotAcquire(func(of *instance, _ *attribute) bool { return of == o }); err == nil {
-		o.known, o.advice = nil, nil
+		o.known, o.advice, o.regions = nil, nil, instanceRegions{}
 	}
 	return err
 }

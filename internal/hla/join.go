@@ -1,6 +1,7 @@
 package hla
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -84,13 +85,15 @@ func (x *federation) join(c *client, name, federateType string, more *model.Mode
 		return nil, err
 	}
 	f := &federate{member: m, federation: x, session: c.session, evolved: c.session.Evolved(), name: name, clock: terms.clock, switches: terms.switches}
-	f.self = f.peerNamed(name)
-	f.self.id, f.self.present, f.self.federate, f.self.federateType = m.config.ID, true, true, federateType
+	f.introduce(federateType)
 	f.reset()
 	x.federates, f.touched = append(x.federates, f), true
 	x.watch(m, x.exposed)
 	err = x.await(c.session, func() bool { return f.joined || f.core.Err() != nil })
 	if err = errors.Join(err, f.core.Err()); err == nil {
+		if err = f.admit(); err != nil {
+			return nil, err
+		}
 		return f, nil
 	}
 	switch x.remove(f); {
@@ -102,6 +105,22 @@ func (x *federation) join(c *client, name, federateType string, more *model.Mode
 	return nil, err
 }
 
+func (f *federate) introduce(federateType string) {
+	f.self = f.peerNamed(f.name)
+	f.self.id, f.self.present, f.self.federate, f.self.federateType = f.config.ID, true, true, federateType
+}
+
+// admit refuses a federate that has joined during a save or a restore, which the others tell it as they greet it.
+func (f *federate) admit() error {
+	greeted := false
+	f.afterRoundTrip(func() { greeted = true })
+	err := f.federation.await(f.session, func() bool { return greeted || f.closed })
+	if err = cmp.Or(err, f.core.Err(), f.saves.refusal); err != nil {
+		f.leave(pb.ResignAction_NO_ACTION)
+	}
+	return err
+}
+
 // reset gives the federate the state of one that has just joined.
 func (f *federate) reset() {
 	f.schema, f.claims, f.inbox.held, f.inbox.heldBytes = schema{}, claims{}, nil, 0
@@ -109,6 +128,9 @@ func (f *federate) reset() {
 	f.syncPoints = syncPoints{finished: map[uint64]bool{}}
 	f.time = timekeeping{retractions: retractions{deleted: map[uint64]*instance{}}}
 	f.advisories = advisories{wanted: map[*class]bool{}}
+	f.ownership = ownership{acquiring: map[property]*acquisition{}, tenures: map[property]*tenure{}}
+	f.mom = mom{serial: f.mom.serial, ticker: f.mom.ticker}
+	f.regions = regions{areas: map[handle]*area{}, extents: map[handle]map[handle]extent{}}
 }
 
 func (x *federation) remove(f *federate) {
@@ -172,7 +194,6 @@ func (f *federate) leave(action pb.ResignAction) {
 	x := f.federation
 	if !f.closed {
 		f.drive()
-		f.beforeResign(action)
 		f.check(f.core.Resign(!deletes(action)))
 		f.joined, f.touched = false, true
 		f.node.Hold(false)

@@ -11,6 +11,7 @@ import (
 	"github.com/alsp/alsp/internal/path/connect"
 	"github.com/alsp/alsp/internal/path/mailbox"
 	"github.com/alsp/alsp/internal/stream"
+	"github.com/alsp/alsp/internal/wire"
 )
 
 // federation is what one server has of a federation execution.
@@ -26,6 +27,7 @@ type federation struct {
 	anchor    *member // nil unless the federation is known to exist
 	listing   *member // in the directory
 	federates []*federate
+	lull      lull
 	parked    sync.Cond // the watchers that have nothing to watch
 }
 
@@ -41,6 +43,7 @@ func newFederation(s *Server, name string) *federation {
 type member struct {
 	core     *acm.Core
 	node     *stream.Node
+	net      wire.Sender // for a core that takes this one's place
 	config   acm.Config
 	admitted bool
 	closed   bool
@@ -58,7 +61,8 @@ func (x *federation) attach(confederation string, config acm.Config) (*member, e
 		return nil, err
 	}
 	config.ID = node.ID()
-	return &member{core: acm.New(config, node), node: node, config: config}, nil
+	net := outlet{node, &x.lull}
+	return &member{core: acm.New(config, net), node: node, net: net, config: config}, nil
 }
 
 // pump moves what has come into the core, and reports whether there was anything.
@@ -133,7 +137,10 @@ func (x *federation) exposed() bool {
 
 // settle drives every member until nothing moves, and sends the callbacks. It stops early under a flood from
 // elsewhere, which the watchers then take up.
-func (x *federation) settle() {
+func (x *federation) settle() { x.driveAll(true) }
+
+// driveAll is settle, but unless it is thorough it leaves alone those who have nothing to act on.
+func (x *federation) driveAll(thorough bool) {
 	const mostRounds = 64
 	for _, f := range x.federates {
 		if f.touched {
@@ -142,8 +149,12 @@ func (x *federation) settle() {
 	}
 	for round, moved := 0, true; moved && (round < mostRounds || !x.exposed()); round++ {
 		moved = x.tendAnchor()
+		barrier, lazy := x.barrier()
+		lazy, x.lull.urgent = lazy && !thorough, false
 		for _, f := range x.federates {
-			if !f.closed && (f.pump() || f.touched || f.joined && f.core.Err() != nil) {
+			if lazy && f.heldBy(barrier) {
+				x.endLullSoon()
+			} else if !f.closed && (f.pump() || f.touched || f.joined && f.core.Err() != nil) {
 				moved = true
 				f.drive()
 			}

@@ -1,32 +1,276 @@
 package hla
 
 import (
+	"bytes"
+	"iter"
+	"slices"
+
 	"github.com/alsp/alsp/internal/acm"
 	"github.com/alsp/alsp/internal/fedpro/pb"
-	"github.com/alsp/alsp/internal/simtime"
+	"github.com/alsp/alsp/internal/wire"
+	"github.com/alsp/alsp/model"
 )
 
-type ownership struct{}
+// Only the core's locks make an owner. All else is talk about when to ask for one: an acquirer that is denied finds
+// the owner and leaves a bid there, and an owner that gives way reserves its unlock for a bidder. Bids do not pass
+// from owner to owner. Instead every acquirer starts afresh whenever the core says that the lock has moved.
 
-// onLockEvent handles Granted, Denied and Wanted, and Resigned and Lost, which free the member's locks.
-func (f *federate) onLockEvent(*acm.Event) {}
+const (
+	topicBid = ownershipTopics + iota
+	topicWithdraw
+	topicRefuse
+	topicOffer
+	topicOfferEnds
+)
 
-// mustNotAcquire throws OwnershipAcquisitionPending if an attribute that matches is being acquired.
-func (f *federate) mustNotAcquire(func(*instance, *attribute) bool) error { return nil }
+// property is an attribute of an object's known class.
+type property struct {
+	object    *instance
+	attribute *attribute
+}
 
-// divest gives up attributes that the federate owns.
-func (f *federate) divest(o *instance, attributes []*attribute, _ []byte) error {
-	return f.core.Unlock(o.id, simtime.Untimed, namesOf(attributes))
+type ownership struct {
+	acquiring map[property]*acquisition
+	tenures   map[property]*tenure
+	// surveys wait for the core's answers, which come in order.
+	surveys []func(owners []string)
+}
+
+// offer is an attribute that is looking for an owner.
+type offer struct {
+	tag  []byte
+	told bool
+}
+
+func init() {
+	do(running, (*federate).queryOwnership)
+	answer(running, func(f *federate, r *pb.IsAttributeOwnedByFederateRequest) (pb.Message, error) {
+		o, a, err := f.instanceAttribute(r.GetObjectInstance(), r.GetAttribute())
+		return &pb.IsAttributeOwnedByFederateResponse{Result: err == nil && f.owns(o, a)}, err
+	})
+	onSignal[topicOffer] = func(f *federate, _ *peer, r *wire.Reader) {
+		if o, handles := f.byHandle[handle(r.Fixed())], readHandles(r); o != nil {
+			f.noteOffer(o, o.class.having(handles), r.Bytes())
+		}
+	}
+	onSignal[topicOfferEnds] = func(f *federate, _ *peer, r *wire.Reader) {
+		if o, handles := f.byHandle[handle(r.Fixed())], readHandles(r); o != nil {
+			o.endOffers(o.class.having(handles))
+		}
+	}
+}
+
+func (t topic) about(o *instance, attributes []*attribute) wire.Buffer {
+	return appendHandles(t.begin().Fixed(uint64(o.handle)), attributes)
+}
+
+// onProperties registers the handler of a signal about attributes of an object that the federate knows.
+func onProperties(t topic, handler func(f *federate, from *peer, o *instance, attributes []*attribute, r *wire.Reader)) {
+	onSignal[t] = func(f *federate, from *peer, r *wire.Reader) {
+		if o, handles := f.byHandle[handle(r.Fixed())], readHandles(r); o != nil && o.known != nil {
+			handler(f, from, o, o.known.having(handles), r)
+		}
+	}
+}
+
+// grouped yields the items that share a key together, in the order of their first.
+func grouped[T any, K comparable](items []T, key func(T) K) iter.Seq2[K, []T] {
+	var keys []K
+	groups := map[K][]T{}
+	for _, item := range items {
+		k := key(item)
+		if groups[k] == nil {
+			keys = append(keys, k)
+		}
+		groups[k] = append(groups[k], item)
+	}
+	return func(yield func(K, []T) bool) {
+		for _, k := range keys {
+			if !yield(k, groups[k]) {
+				return
+			}
+		}
+	}
+}
+
+// survey finds the owners of attributes. done runs after the signals that the others had sent by then.
+func (f *federate) survey(id model.ObjectID, attributes []*attribute, done func(owners []string)) {
+	f.ownership.surveys, f.touched = append(f.ownership.surveys, done), true
+	f.core.Survey(id, namesOf(attributes))
+}
+
+func (f *federate) afterRoundTrip(done func()) {
+	f.survey(model.ObjectID{}, nil, func([]string) { done() })
+}
+
+func (f *federate) onLockEvent(e *acm.Event) {
+	switch o := f.byHandle[objectHandle(e.Object)]; {
+	case e.Type == acm.Surveyed:
+		done := f.ownership.surveys[0]
+		f.ownership.surveys = f.ownership.surveys[1:]
+		done(f.core.Move().Owners)
+	case e.Type == acm.Resigned || e.Type == acm.Lost:
+		f.onDeparture()
+	case e.Type == acm.Vacated || e.Type == acm.Taken:
+		f.onMove(e, o, f.core.Move())
+	case o != nil && o.known != nil:
+		var handles []handle
+		for _, field := range e.Values {
+			handles = append(handles, o.class.attributes[field.Slot].handle)
+		}
+		f.onLockReply(e, o, o.known.having(handles))
+	}
+}
+
+func (f *federate) onLockReply(e *acm.Event, o *instance, attributes []*attribute) {
+	switch from := f.peerNamed(e.From); {
+	case e.Type == acm.Granted:
+		f.onGranted(o, attributes)
+	case e.Type == acm.Denied:
+		f.onDenied(o, attributes)
+	case !from.federate: // all that a native member can say is that it has tried
+		f.takeBid(o, attributes, bid{by: from})
+	}
+}
+
+func (f *federate) onMove(e *acm.Event, o *instance, move *acm.Move) {
+	var moved, acquiring []*attribute
+	if o != nil {
+		moved = those(o.class.attributes, func(a *attribute) bool { return slices.Contains(move.Attributes, a.name) })
+	}
+	if o != nil && o.known != nil {
+		acquiring = those(f.beingAcquired(o, o.known.attributes), func(a *attribute) bool { return slices.Contains(move.Attributes, a.name) })
+	}
+	unwanted := those(move.Attributes, func(name string) bool { return !slices.Contains(namesOf(acquiring), name) })
+	if move.For == f.name && len(unwanted) > 0 {
+		f.core.Decline(e.From, e.Object, unwanted)
+	}
+	if o == nil {
+		return
+	}
+	for _, a := range acquiring {
+		q := f.ownership.acquiring[property{o, a}]
+		if q.owner, q.ownersTag = nil, bytes.Clone(move.Tag); move.For == f.name {
+			q.reservedBy = f.peerNamed(e.From)
+		} else if move.For == "" {
+			q.due, q.reservedBy = true, nil
+		}
+	}
+	if e.Type == acm.Vacated && move.For == "" {
+		f.noteOffer(o, moved, move.Tag)
+	} else {
+		o.endOffers(moved)
+	}
+	f.pursue(o, acquiring)
+	f.adviseOn(o)
+}
+
+// onDeparture follows a resignation or a loss, which has freed the member's locks.
+func (f *federate) onDeparture() {
+	for _, o := range those(f.allInstances(), func(o *instance) bool { return o.known != nil }) {
+		acquiring := f.beingAcquired(o, o.known.attributes)
+		for _, a := range acquiring {
+			q := f.ownership.acquiring[property{o, a}]
+			q.due = q.due || q.owner == nil || !q.owner.present || f.core.HolderOf(o.id, o.slot(a)) == ""
+		}
+		f.pursue(o, acquiring)
+		f.passOffersOn(o)
+		f.adviseOn(o)
+	}
+}
+
+func (f *federate) noteOffer(o *instance, attributes []*attribute, tag []byte) {
+	tag = bytes.Clone(tag)
+	for _, a := range attributes {
+		o.setOffer(a, offer{tag: tag})
+	}
+	f.passOffersOn(o)
+}
+
+func (o *instance) setOffer(a *attribute, x offer) {
+	if o.offers == nil {
+		o.offers = map[handle]offer{}
+	}
+	o.offers[a.handle] = x
+}
+
+func (o *instance) endOffers(attributes []*attribute) {
+	for _, a := range attributes {
+		delete(o.offers, a.handle)
+	}
+}
+
+// passOffersOn asks the federate, once, to assume what it could own and what is on offer or was left behind.
+func (f *federate) passOffersOn(o *instance) {
+	if o.known == nil || o.managed() {
+		return
+	}
+	open := those(o.known.attributes, func(a *attribute) bool {
+		x, offered := o.offers[a.handle]
+		return a.published && !x.told && (offered || f.core.HolderOf(o.id, o.slot(a)) == "") &&
+			!f.owns(o, a) && f.ownership.acquiring[property{o, a}] == nil
+	})
+	if len(open) == 0 {
+		return
+	}
+	for tag, some := range grouped(open, func(a *attribute) string { return string(o.offers[a.handle].tag) }) {
+		for _, a := range some {
+			o.setOffer(a, offer{[]byte(tag), true})
+		}
+		f.push(&pb.RequestAttributeOwnershipAssumption{ObjectInstance: o.wire(), OfferedAttributes: handleSet(some), UserSuppliedTag: []byte(tag)})
+	}
 }
 
 // onPublished follows any change of what is published of a class.
-func (f *federate) onPublished(*class) {}
+func (f *federate) onPublished(c *class) {
+	for _, o := range those(f.allInstances(), func(o *instance) bool { return o.known == c }) {
+		f.passOffersOn(o)
+	}
+}
 
 // onDiscovered follows the callback that discovers an object.
-func (f *federate) onDiscovered(*instance) {}
+func (f *federate) onDiscovered(o *instance) {
+	f.passOffersOn(o)
+	f.tellReach(o)
+	f.watchManaged(o)
+}
 
 // forgetOwnership drops what is pending for an object that is gone.
-func (f *federate) forgetOwnership(*instance) {}
+func (f *federate) forgetOwnership(o *instance) {
+	if o.known == nil || len(f.ownership.acquiring)+len(f.ownership.tenures) == 0 {
+		return
+	}
+	for _, a := range o.known.attributes {
+		delete(f.ownership.acquiring, property{o, a})
+		delete(f.ownership.tenures, property{o, a})
+	}
+}
 
-// beforeResign runs while the federate can still send.
-func (f *federate) beforeResign(pb.ResignAction) {}
+func (f *federate) queryOwnership(r *pb.QueryAttributeOwnershipRequest) error {
+	o, attributes, err := f.instanceAttributes(r.GetObjectInstance(), r.GetAttributes())
+	if err != nil {
+		return err
+	}
+	f.survey(o.id, attributes, func(owners []string) {
+		for owner, some := range grouped(attributes, func(a *attribute) string { return owners[slices.Index(attributes, a)] }) {
+			size := len(some)
+			if f.evolved { // whose client shows only the first of a set
+				size = 1
+			}
+			for chunk := range slices.Chunk(some, size) {
+				f.push(f.ownershipReport(o, handleSet(chunk), owner))
+			}
+		}
+	})
+	return nil
+}
+
+func (f *federate) ownershipReport(o *instance, set *pb.AttributeHandleSet, owner string) pb.Message {
+	switch {
+	case o.managed():
+		return &pb.AttributeIsOwnedByRTI{ObjectInstance: o.wire(), Attributes: set}
+	case owner == "":
+		return &pb.AttributeIsNotOwned{ObjectInstance: o.wire(), Attributes: set}
+	}
+	return &pb.InformAttributeOwnership{ObjectInstance: o.wire(), Attributes: set, Federate: f.peerNamed(owner).wire}
+}

@@ -30,6 +30,7 @@ type class struct {
 	// followed says that the core has a subscription for this object class.
 	followed bool
 	directed map[*class]directed
+	tally    tally
 }
 
 // attribute is an attribute or a parameter, as one class has it. A subclass has another with the same handle.

@@ -160,7 +160,7 @@ func (f *federate) update(h *pb.ObjectInstanceHandle, values *pb.AttributeHandle
 		if guess = a.slot + 1; !f.owns(o, a) {
 			return f.mustOwn(o, a)
 		}
-		p := part{attribute: a, value: v.GetValue(), delivery: o.deliveryOf(a), regions: f.updateRegions(o, a)}
+		p := part{attribute: a, value: v.GetValue(), delivery: o.deliveryOf(a), regions: o.updateRegions(a)}
 		if err = f.checkStamp(m, p.delivery); err != nil {
 			return err
 		}
@@ -188,7 +188,7 @@ func (f *federate) sendAlike(o *instance, m *message, parts []part) error {
 		}
 	}
 	f.outbox.values, m.regions = values, first.regions
-	f.countUpdate(o, first.transport)
+	o.countUpdate(first.transport)
 	return f.core.Update(o.id, f.annotate(m, first.delivery), values)
 }
 
@@ -238,9 +238,8 @@ func (f *federate) sendInteraction(kind *class, parameters *pb.ParameterHandleVa
 		return err
 	}
 	f.outbox.values = values
-	if handled, err := f.manage(kind, parameters); handled || err != nil {
-		return err
-	}
+	kind.tally[sent+kind.transport]++
+	f.manage(kind, parameters)
 	return f.core.Interact(kind.Name, f.annotate(m, kind.delivery), values)
 }
 
@@ -260,12 +259,13 @@ func (f *federate) delete(h *pb.ObjectInstanceHandle, m *message) error {
 	if err = f.checkStamp(m, d); err == nil {
 		err = f.core.Delete(o.id, f.annotate(m, d))
 	}
-	if errors.Is(err, refusal.NotOwner) {
+	if errors.Is(err, refusal.NotOwner) || o.managed() {
 		return throw("DeletePrivilegeNotHeld", "%s does not own HLAprivilegeToDeleteObject of %v: acquire it first", f.name, o)
 	}
 	if err != nil {
 		return err
 	}
+	o.class.tally[objectsDeleted]++
 	if f.removeInstance(o); m.ordered {
 		f.time.retractions.deleted[f.time.retractions.count+1] = o
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -70,10 +71,17 @@ func (s *Server) Close() {
 	s.watchers.Wait()
 }
 
+// mostFederations bounds the threads and mailboxes that clients can make a server keep.
+const mostFederations = 128
+
 // visit runs do with the federation of that name locked, and with no other visitor, whether it exists or not.
 func (s *Server) visit(name string, do func(*federation) error) error {
 	s.mu.Lock()
 	x := s.federations[name]
+	if x == nil && len(s.federations) >= mostFederations {
+		s.mu.Unlock()
+		return fmt.Errorf("this server has %d federations, which is its limit: destroy one first", mostFederations)
+	}
 	if x == nil {
 		x = newFederation(s, name)
 		s.federations[name] = x

@@ -67,10 +67,12 @@ func init() {
 		return &pb.QueryLookaheadResponse{Result: &pb.LogicalTimeInterval{Data: f.actualLookahead().append(nil)}}, f.mustRegulate()
 	})
 	answer(running, func(f *federate, _ *pb.QueryGALTRequest) (pb.Message, error) {
+		f.pump()
 		galt, defined := f.core.GALT()
 		return &pb.QueryGALTResponse{Result: &pb.TimeQueryReturn{LogicalTimeIsValid: defined, LogicalTime: f.clock.logical(galt).wire()}}, nil
 	})
 	answer(running, func(f *federate, _ *pb.QueryLITSRequest) (pb.Message, error) {
+		f.pump()
 		lits, defined := f.core.LITS()
 		return &pb.QueryLITSResponse{Result: &pb.TimeQueryReturn{LogicalTimeIsValid: defined, LogicalTime: f.clock.logical(lits).wire()}}, nil
 	})
@@ -234,8 +236,9 @@ func (f *federate) beginWait() {
 		return
 	}
 	t.waiting = true
+	held := f.holdsAdvance() // which may shorten the request
 	switch to := max(f.clock.native(t.request.to), f.core.Now()); {
-	case t.advancing() && f.holdsAdvance():
+	case held:
 		t.waiting = false
 		f.check(f.core.Poll())
 	case t.flushing():
@@ -306,7 +309,7 @@ func (f *federate) grant() bool {
 		return false
 	}
 	f.promise(t.request.reach)
-	if f.beforeGrant(); t.flushing() && !f.evolved {
+	if t.flushing() && !f.evolved {
 		f.push(&pb.FlushQueueGrant{Time: t.now.wire(), OptimisticTime: t.optimistic.wire()})
 		return true
 	}

@@ -1,0 +1,341 @@
+package hla
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/alsp/alsp/internal/acm"
+	"github.com/alsp/alsp/internal/fedpro"
+	"github.com/alsp/alsp/internal/fedpro/pb"
+	"github.com/alsp/alsp/internal/hla/mim"
+	"github.com/alsp/alsp/internal/hla/region"
+	"github.com/alsp/alsp/internal/simtime"
+)
+
+// This file counts what a federate does, and sends the MOM's reports about it.
+
+// What a class counts. Messages have one count for each transport.
+const (
+	sent     = 0
+	received = 2
+)
+
+const (
+	objectsUpdated = 4 + iota
+	objectsReflected
+	objectsDeleted
+	objectsRemoved
+	objectsRegistered
+	objectsDiscovered
+	counters
+)
+
+// tally wraps around as the MOM's 32 bits do.
+type tally [counters]int32
+
+func (o *instance) countUpdate(t transport) {
+	if o.class.tally[sent+t]++; !o.wasUpdated {
+		o.wasUpdated = true
+		o.class.tally[objectsUpdated]++
+	}
+}
+
+func (o *instance) countReflection(t transport) {
+	if o.known.tally[received+t]++; !o.wasReflected {
+		o.wasReflected = true
+		o.known.tally[objectsReflected]++
+	}
+}
+
+func total(classes []*class, which ...int) (sum int32) {
+	for _, c := range classes {
+		for _, counter := range which {
+			sum += c.tally[counter]
+		}
+	}
+	return sum
+}
+
+func (f *federate) deletable() []*instance {
+	return those(f.allInstances(), func(o *instance) bool { return f.core.Owns(o.id, 0) })
+}
+
+const (
+	managerRoot      = "HLAinteractionRoot.HLAmanager."
+	aboutFederate    = "HLAfederate.HLAreport."
+	aboutFederation  = "HLAfederation.HLAreport."
+	serviceReportOf  = aboutFederate + "HLAreportServiceInvocation"
+	federateAxisName = "HLAfederate"
+)
+
+func (f *federate) managerKind(name string) *class {
+	return f.kindByHandle[hash("class", managerRoot+name)]
+}
+
+// report sends an interaction in the RTI's name, so our own federate gets it too. One about a federate is sent in
+// that federate's region, and in any more ranges.
+func (f *federate) report(name string, v values, more ...region.Range) {
+	kind, a := f.managerKind(name), annex{time: untimed}
+	if !f.joined {
+		return
+	}
+	if strings.HasPrefix(name, aboutFederate) {
+		at := f.self.handle.normalized()
+		r := append(region.Region{{Dimension: axis(federateAxisName), Lower: at, Upper: at + 1}}, more...)
+		slices.SortFunc(r, func(a, b region.Range) int { return cmp.Compare(a.Dimension, b.Dimension) })
+		v["HLAfederate"], a.regions = f.self.wire.GetData(), r.Append(nil)
+	}
+	e := acm.Event{Type: acm.Interaction, Time: simtime.Untimed, From: f.name, Class: kind.Class, Values: f.encode(kind, v)}
+	var parameters []acm.Value
+	for _, field := range e.Values {
+		parameters = append(parameters, acm.Opaque(field.Attribute.Name, field.Data))
+	}
+	extras := acm.Extras{Stamp: simtime.Untimed, Annex: a.append(nil)}
+	f.check(f.core.PublishKind(kind.Name, true))
+	f.core.Annotate(extras.Annex, 0)
+	f.check(f.core.Interact(kind.Name, simtime.Untimed, parameters))
+	f.offer(&e, &extras)
+}
+
+func (f *federate) subscribesToServiceReports() bool {
+	return f.managerKind(serviceReportOf).subscribed()
+}
+
+// maySubscribe throws FederateServiceInvocationsAreBeingReportedViaMOM.
+func (f *federate) maySubscribe(kind *class) error {
+	if f.switches.on(serviceReporting) && kind == f.managerKind(serviceReportOf) {
+		return throw("FederateServiceInvocationsAreBeingReportedViaMOM", "reports of its own calls would make %s loop: turn its service reporting off first", f.name)
+	}
+	return nil
+}
+
+// firstCalls holds the number of the first call of each pb.ServiceGroup.
+var firstCalls = []int{1, 35, 56, 78, 89, 109, 124}
+
+func describeException(err error) string {
+	if e, ok := errors.AsType[*fedpro.Exception](err); ok {
+		return e.Name + ": " + e.Details
+	} else if err != nil {
+		return "RTIinternalError: " + err.Error()
+	}
+	return ""
+}
+
+// reportCall follows every call of a joined federate.
+func (f *federate) reportCall(call *fedpro.Call, response pb.Message, err error) {
+	if err != nil && f.switches.on(exceptionReporting) && !f.closed && !f.core.Resigned() {
+		f.report(aboutFederate+"HLAreportException", values{"HLAservice": call.Name(), "HLAexception": describeException(err)})
+	}
+	if !f.switches.on(serviceReporting) || f.closed || f.core.Resigned() {
+		return
+	}
+	if err != nil {
+		response = nil
+	}
+	after, _ := slices.BinarySearch(firstCalls, call.Number+1)
+	f.report(serviceReportOf, values{
+		"HLAservice": call.Name(), "HLAsuccessIndicator": err == nil, "HLAexception": describeException(err),
+		"HLAsuppliedArguments": arguments(call.Request), "HLAreturnedArguments": arguments(response), "HLAserialNumber": f.mom.serial,
+	}, region.Range{Dimension: axis("HLAserviceGroup"), Lower: uint32(after - 1), Upper: uint32(after)})
+	f.mom.serial++
+}
+
+// arguments lists the fields of a message as "name: value", with bytes in hexadecimal.
+func arguments(m pb.Message) []string {
+	all := []string{}
+	if m == nil {
+		return all
+	}
+	fields := m.ProtoReflect().Descriptor().Fields()
+	for i := range fields.Len() {
+		all = append(all, fields.Get(i).JSONName()+": "+argument(fields.Get(i), m.ProtoReflect().Get(fields.Get(i))))
+	}
+	return all
+}
+
+func argument(field protoreflect.FieldDescriptor, v protoreflect.Value) string {
+	switch v := v.Interface().(type) {
+	case []byte:
+		return fmt.Sprintf("%.256x", v)
+	case protoreflect.List:
+		items := make([]string, v.Len())
+		for i := range items {
+			items[i] = argument(field, v.Get(i))
+		}
+		return "[" + strings.Join(items, ", ") + "]"
+	case protoreflect.Message:
+		if fields := v.Descriptor().Fields(); fields.Len() == 1 { // a handle, a time or a set
+			return argument(fields.Get(0), v.Get(fields.Get(0)))
+		}
+		return "{" + strings.Join(arguments(v.Interface()), ", ") + "}"
+	}
+	return v.String()
+}
+
+// reportLoss precedes the resignation of a federate whose session has ended.
+func (f *federate) reportLoss(why error) {
+	f.report(aboutFederate+"HLAreportFederateLost", values{
+		"HLAfederateName": f.name, "HLAtimeStamp": timeValue(f.time.now, f.time.regulating), "HLAfaultDescription": why.Error(),
+	})
+}
+
+func handleList(attributes []*attribute) [][]byte {
+	handles := [][]byte{}
+	for _, a := range attributes {
+		handles = append(handles, a.wire.GetData())
+	}
+	return handles
+}
+
+// reportClasses sends one report for each entry, or one that says that there are none.
+func (f *federate) reportClasses(name string, classes int, entries []values) {
+	if len(entries) == 0 {
+		entries = []values{{}}
+	}
+	for _, v := range entries {
+		v["HLAnumberOfClasses"] = classes
+		f.report(aboutFederate+name, v)
+	}
+}
+
+func (f *federate) reportPublications(*order) error {
+	var entries []values
+	for _, c := range those(f.classes, (*class).anyPublished) {
+		entries = append(entries, values{"HLAobjectClass": c.data, "HLAattributeList": handleList(those(c.attributes, func(a *attribute) bool { return a.published }))})
+	}
+	f.reportClasses("HLAreportObjectClassPublication", len(entries), entries)
+	kinds := [][]byte{}
+	for _, kind := range those(f.kinds, func(kind *class) bool { return kind.published }) {
+		kinds = append(kinds, kind.data)
+	}
+	f.report(aboutFederate+"HLAreportInteractionPublication", values{"HLAinteractionClassList": kinds})
+	return nil
+}
+
+func (d *declaration) summed() subscription {
+	return subscription{d.subscribed(), d.plain.active || d.regional.active, cmp.Or(d.plain.rate, d.regional.rate, "HLAdefault")}
+}
+
+func (f *federate) reportSubscriptions(*order) error {
+	var entries []values
+	classes := those(f.classes, func(c *class) bool { return slices.ContainsFunc(c.attributes, (*attribute).subscribed) })
+	for _, c := range classes {
+		for s, some := range grouped(those(c.attributes, (*attribute).subscribed), (*attribute).summed) {
+			entries = append(entries, values{"HLAobjectClass": c.data, "HLAactive": s.active, "HLAmaxUpdateRate": s.rate, "HLAattributeList": handleList(some)})
+		}
+	}
+	f.reportClasses("HLAreportObjectClassSubscription", len(classes), entries)
+	kinds := []values{}
+	for _, kind := range those(f.kinds, (*class).subscribed) {
+		kinds = append(kinds, values{"HLAinteractionClass": kind.data, "HLAactive": kind.summed().active})
+	}
+	f.report(aboutFederate+"HLAreportInteractionSubscription", values{"HLAinteractionClassList": kinds})
+	return nil
+}
+
+func objectCounts(classes []*class, count func(*class) int32) []values {
+	return counts(classes, "HLAobjectClass", "HLAcount", count)
+}
+
+func counts(classes []*class, classField, countField string, count func(*class) int32) []values {
+	entries := []values{}
+	for _, c := range classes {
+		if n := count(c); n != 0 {
+			entries = append(entries, values{classField: c.data, countField: n})
+		}
+	}
+	return entries
+}
+
+func (f *federate) reportDeletable(*order) error {
+	byClass := map[*class]int32{}
+	for _, o := range f.deletable() {
+		byClass[o.class]++
+	}
+	f.report(aboutFederate+"HLAreportObjectInstancesThatCanBeDeleted", values{"HLAobjectInstanceCounts": objectCounts(f.classes, func(c *class) int32 { return byClass[c] })})
+	return nil
+}
+
+func reportObjects(name string, counter int) command {
+	return func(f *federate, _ *order) error {
+		f.report(aboutFederate+name, values{"HLAobjectInstanceCounts": objectCounts(f.classes, func(c *class) int32 { return c.tally[counter] })})
+		return nil
+	}
+}
+
+const interactionCounts = "HLAinteractionCounts"
+
+func reportMessages(name, parameter string, direction int) command {
+	return func(f *federate, _ *order) error {
+		for t, transportation := range transportNames {
+			count := func(c *class) int32 { return c.tally[direction+t] }
+			entries := objectCounts(f.classes, count)
+			if parameter == interactionCounts {
+				entries = counts(f.kinds, "HLAinteractionClass", "HLAinteractionCount", count)
+			}
+			f.report(aboutFederate+name, values{"HLAtransportation": transportation, parameter: entries})
+		}
+		return nil
+	}
+}
+
+func (f *federate) reportInstance(in *order) error {
+	h := in.object()
+	v := values{"HLAobjectInstance": h.GetData(), "HLAownedInstanceAttributeList": [][]byte{}}
+	if o, err := f.instance(h); err == nil {
+		maps.Copy(v, values{"HLAownedInstanceAttributeList": handleList(f.owned(o)), "HLAregisteredClass": o.class.data, "HLAknownClass": o.known.data})
+	}
+	if in.err == nil {
+		f.report(aboutFederate+"HLAreportObjectInstanceInformation", v)
+	}
+	return in.err
+}
+
+// reportModule reports the one module that there is: the server keeps only the merged FOM.
+func reportModule(about string) command {
+	return func(f *federate, in *order) error {
+		if index := parameter[int](in, "HLAFOMmoduleIndicator"); index != 0 || in.err != nil {
+			in.err = cmp.Or(in.err, fmt.Errorf("HLAFOMmoduleIndicator is %d, and the only module is 0, the merged FOM", index))
+			return in.err
+		}
+		f.report(about+"HLAreportFOMmoduleData", values{"HLAFOMmoduleIndicator": 0, "HLAFOMmoduleData": f.fdd()})
+		return nil
+	}
+}
+
+func (f *federate) reportMIM(*order) error {
+	f.report(aboutFederation+"HLAreportMIMdata", values{"HLAMIMdata": mim.Document()})
+	return nil
+}
+
+func (f *federate) reportSyncPoints(*order) error {
+	labels := []string{}
+	for _, p := range f.syncPoints.open {
+		labels = append(labels, p.label)
+	}
+	f.report(aboutFederation+"HLAreportSynchronizationPoints", values{"HLAsyncPoints": labels})
+	return nil
+}
+
+func (f *federate) reportSyncStatus(*order) error {
+	for _, p := range f.syncPoints.open {
+		var members []values
+		for _, m := range append(f.federates(), f.self) {
+			status := "NoActivity"
+			if _, achieved := p.achieved[m.name]; achieved {
+				status = "WaitingForRestOfFederation"
+			} else if p.everyone || slices.Contains(p.set, m.name) {
+				status = "MovingToSynchPoint"
+			}
+			members = append(members, values{"HLAfederate": m.wire.GetData(), "HLAfederateSynchStatus": status})
+		}
+		f.report(aboutFederation+"HLAreportSynchronizationPointStatus", values{"HLAsyncPointName": p.label, "HLAsyncPointFederates": members})
+	}
+	return nil
+}
