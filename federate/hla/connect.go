@@ -44,11 +44,14 @@ func connect(ctx context.Context, config alsp.Config) (*fedpro.Client, error) {
 // connectRequest presents the password in the environment, if there is one.
 func connectRequest() pb.Message {
 	password := utf16.Encode([]rune(os.Getenv("ALSP_PASSWORD")))
+	settings := &pb.RtiConfiguration{AdditionalSettings: fedpro.PipelinedSetting}
 	if len(password) == 0 {
-		return &pb.ConnectRequest{}
+		return &pb.ConnectWithConfigurationRequest{RtiConfiguration: settings}
 	}
 	data, _ := binary.Append(binary.BigEndian.AppendUint32(nil, uint32(len(password))), binary.BigEndian, password)
-	return &pb.ConnectWithCredentialsRequest{Credentials: &pb.Credentials{Type: "HLAplainTextPassword", Data: data}}
+	return &pb.ConnectWithConfigurationAndCredentialsRequest{
+		RtiConfiguration: settings, Credentials: &pb.Credentials{Type: "HLAplainTextPassword", Data: data},
+	}
 }
 
 func parseAddress(url string, insecure bool) (fedpro.Address, error) {

@@ -1,10 +1,12 @@
 package hla_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,6 +14,7 @@ import (
 
 	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/examples/joint"
+	"github.com/alsp/alsp/examples/joint/theatre"
 	"github.com/alsp/alsp/federate"
 	"github.com/alsp/alsp/federate/hla"
 	"github.com/alsp/alsp/federate/linktest"
@@ -98,6 +101,8 @@ func finalStates(t *testing.T, address string) map[string]string {
 		group.Go(func() error { return f.Run(ctx) })
 	}
 	must(t, group.Wait())
+	// Its tracks are in order of appearance, and over HLA a unit may be handed back a step sooner.
+	slices.SortFunc(models["naval"].(*theatre.Naval).Ashore, func(a, b *theatre.Track) int { return cmp.Compare(a.Number, b.Number) })
 	states := map[string]string{}
 	for name, m := range models {
 		state, err := json.MarshalIndent(m, "", " ")

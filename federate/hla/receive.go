@@ -97,6 +97,7 @@ func (l *Link) handle(callback pb.Message) error {
 		l.receiveStamped(m)
 	case *pb.TimeAdvanceGrant:
 		l.grant(m.Time)
+		fedpro.Recycle(m)
 	case *pb.TimeRegulationEnabled:
 		l.grant(m.Time)
 	case *pb.TimeConstrainedEnabled:

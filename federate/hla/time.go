@@ -28,6 +28,8 @@ type timeline struct {
 	requested alsp.Time
 	advancing bool // a grant is due, even if its wait was cancelled
 	byEvent   bool
+	step      pb.TimeAdvanceRequestRequest
+	next      pb.NextMessageRequestRequest
 
 	agenda []task // by time
 }
@@ -164,11 +166,13 @@ func (l *Link) request(t alsp.Time, byEvent bool) error {
 	case byEvent && available:
 		return l.send(&pb.NextMessageRequestAvailableRequest{Time: l.encode(t)})
 	case byEvent:
-		return l.send(&pb.NextMessageRequestRequest{Time: l.encode(t)})
+		l.next.Time = l.encode(t)
+		return l.send(&l.next)
 	case available:
 		return l.send(&pb.TimeAdvanceRequestAvailableRequest{Time: l.encode(t)})
 	}
-	return l.send(&pb.TimeAdvanceRequestRequest{Time: l.encode(t)})
+	l.step.Time = l.encode(t)
+	return l.send(&l.step)
 }
 
 // Poll serves a program that uses the link by itself and does not advance. It waits until the RTI has sent

@@ -105,10 +105,6 @@ func (u union) decode(b []byte) (alternative, error) {
 	return alternative{number, m}, decode(content, m)
 }
 
-// Recycle lets the memory of a received update or interaction serve a later one, and ignores other messages.
+// Recycle lets the memory of a received update, interaction or advance of time serve a later one, and ignores other messages.
 // It is optional. Nothing that m refers to, byte slices included, may be used afterwards.
-func Recycle(m pb.Message) {
-	if pooled, ok := m.(interface{ ReturnToVTPool() }); ok {
-		pooled.ReturnToVTPool()
-	}
-}
+func Recycle(m pb.Message) { pb.Recycle(m) }

@@ -38,6 +38,12 @@ type endpoint struct {
 	received    sequence // the last HLA message
 	receivedAny sequence
 
+	due bool // some output should leave before a wait
+
+	waiters int
+	watched <-chan struct{} // of the context that interrupts reads
+	unwatch func() bool
+
 	standby  *time.Timer
 	ticking  bool // standby is set
 	attended bool // a caller has waited since the last tick
@@ -53,7 +59,7 @@ func (e *endpoint) start(role role, options Options, id uint64) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.role, e.options, e.id, e.done = role, options, id, make(chan struct{})
-	e.changed.L = &e.mu
+	e.changed.L, e.unwatch = &e.mu, func() bool { return false }
 	living.Add(1)
 	e.history.forgotten, e.received = none, none
 	e.standby, e.ticking = time.AfterFunc(standbyDelay, e.tick), true
@@ -117,6 +123,7 @@ func (e *endpoint) end(cause error) {
 		}
 	}
 	e.history.held = frames{}
+	e.unwatch()
 	living.Add(-1)
 	close(e.done)
 	e.changed.Broadcast()

@@ -63,7 +63,10 @@ func exceptionData(err error, evolved bool) *pb.ExceptionData {
 	return &pb.ExceptionData{ExceptionName: name, Details: details}
 }
 
-func announcesEvolved(request pb.Message) bool {
+const evolvedSetting = "API.version=IEEE 1516-2010"
+
+// announces reports whether a call is a connect with that among its additional settings.
+func announces(request pb.Message, setting string) bool {
 	connect, ok := request.(interface{ GetRtiConfiguration() *pb.RtiConfiguration })
-	return ok && strings.Contains(connect.GetRtiConfiguration().GetAdditionalSettings(), "API.version=IEEE 1516-2010")
+	return ok && strings.Contains(connect.GetRtiConfiguration().GetAdditionalSettings(), setting)
 }

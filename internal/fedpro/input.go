@@ -29,10 +29,19 @@ func (e *endpoint) await(ctx context.Context, ready func() bool) error {
 	if ready() {
 		return nil
 	}
-	if ctx.Done() != nil {
+	e.waiters++
+	defer func() { e.waiters-- }()
+	switch done := ctx.Done(); {
+	case done == nil || done == e.watched:
+	case e.waiters == 1 && e.err == nil: // most callers wait again and again with one context, so it stays watched
+		e.unwatch()
+		e.watched, e.unwatch = done, context.AfterFunc(ctx, e.interrupt)
+	default:
 		defer context.AfterFunc(ctx, e.interrupt)()
 	}
-	e.flush()
+	if e.due {
+		e.flush()
+	}
 	for !ready() {
 		e.attended = true
 		switch {

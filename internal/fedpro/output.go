@@ -28,7 +28,7 @@ func (e *endpoint) send(k kind, body alternative, words ...uint32) (err error) {
 	if cap(f) <= keptBuffer {
 		e.scratch = f
 	}
-	e.history.sent, e.hasSent = number, true
+	e.history.sent, e.hasSent, e.due = number, true, true
 	if c := e.conn; c != nil {
 		if c.out = append(c.out, f...); len(c.out) >= batchSize {
 			e.flush()
@@ -59,7 +59,7 @@ func (e *endpoint) Flush() {
 
 func (e *endpoint) flush() {
 	c := e.conn
-	if c == nil || c.draining || len(c.out) == 0 {
+	if e.due = false; c == nil || c.draining || len(c.out) == 0 {
 		return
 	}
 	if c.direct != nil {

@@ -17,6 +17,7 @@ type Session struct {
 	endpoint
 	remote     net.Addr
 	evolved    bool
+	pipelined  bool
 	unanswered queue[sequence]
 }
 
@@ -29,6 +30,23 @@ type Call struct {
 
 	session  *Session
 	sequence sequence
+	patient  bool // its answer can wait for company
+}
+
+// PipelinedSetting, among the additional settings of a connect call, says that the federate does not wait for the
+// answers to updates, interactions and requests for time. They then leave with the next callback, or after
+// a few milliseconds, which halves the writes and wake-ups of a time step.
+const PipelinedSetting = "alsp.pipelined=true"
+
+func isPipelined(request pb.Message) bool {
+	switch request.(type) {
+	case *pb.UpdateAttributeValuesRequest, *pb.UpdateAttributeValuesWithTimeRequest,
+		*pb.SendInteractionRequest, *pb.SendInteractionWithTimeRequest,
+		*pb.TimeAdvanceRequestRequest, *pb.TimeAdvanceRequestAvailableRequest,
+		*pb.NextMessageRequestRequest, *pb.NextMessageRequestAvailableRequest:
+		return true
+	}
+	return false
 }
 
 // Next returns the next call in order of arrival, and flushes the output if it has to wait.
@@ -47,14 +65,16 @@ func (s *Session) Next() (Call, error) {
 			continue
 		}
 		request, err := calls.decode(f.body())
-		call := Call{request.message, request.number, s, f.sequence()}
+		call := Call{Request: request.message, Number: request.number, session: s, sequence: f.sequence()}
 		switch {
 		case err != nil:
 			s.expel(err)
 		case call.Request == nil:
 			call.fail(fmt.Errorf("there is no call number %d", call.Number))
 		default:
-			s.evolved = s.evolved || announcesEvolved(call.Request)
+			s.evolved = s.evolved || announces(call.Request, evolvedSetting)
+			s.pipelined = s.pipelined || announces(call.Request, PipelinedSetting)
+			call.patient = s.pipelined && len(f) < batchSize/16 && isPipelined(call.Request)
 			return call, nil
 		}
 	}
@@ -78,7 +98,9 @@ func (c Call) Answer(response pb.Message, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err == nil {
+		needless := c.patient && !s.due
 		err = s.send(kindCallResponse, alternative{c.Number + 1, response}, uint32(c.sequence))
+		s.due = s.due && !needless
 	}
 	if err != nil {
 		c.fail(err)

@@ -31,14 +31,18 @@ const (
 	attribution = "// Reprinted with permission from IEEE 1516.1(TM)-2025.\n\n"
 )
 
-// pooled lists the messages that carry updates and interactions, and their parts.
+// pooled lists the messages that carry updates, interactions and advances of time, and their parts.
 var pooled = strings.Fields(`
 	UpdateAttributeValuesRequest UpdateAttributeValuesWithTimeRequest SendInteractionRequest SendInteractionWithTimeRequest
 	ReflectAttributeValues ReflectAttributeValuesWithTime ReceiveInteraction ReceiveInteractionWithTime
+	TimeAdvanceRequestRequest NextMessageRequestRequest TimeAdvanceGrant
 	AttributeHandleValueMap AttributeHandleValue AttributeHandle ParameterHandleValueMap ParameterHandleValue ParameterHandle
-	ObjectInstanceHandle InteractionClassHandle TransportationTypeHandle FederateHandle LogicalTime`)
+	ObjectInstanceHandle InteractionClassHandle TransportationTypeHandle FederateHandle LogicalTime MessageRetractionHandle`)
 
-var unpooledParts = strings.Fields(`ConveyedRegionSet ConveyedRegion DimensionAndRange DimensionHandle RangeBounds MessageRetractionHandle`)
+// unpooledParts are parts of those, or of their responses.
+var unpooledParts = strings.Fields(`
+	ConveyedRegionSet ConveyedRegion DimensionAndRange DimensionHandle RangeBounds
+	UpdateAttributeValuesWithTimeResponse SendInteractionWithTimeResponse MessageRetractionReturn`)
 
 // ownVersion matches a comment that would otherwise change with each commit of this module.
 var ownVersion = regexp.MustCompile(`// protoc-gen-go-vtproto version:.*\n`)
