@@ -91,8 +91,8 @@ func (n *naps) tend() bool {
 
 func (s *Simulation) explain(what string) []any {
 	holders, missing := s.core.Holders()
-	if what == "wait" {
-		what = s.core.Status().Mode
+	if status := s.core.Status(); what == "wait" {
+		what = strings.TrimSpace(status.Mode + " " + status.Label)
 	} else {
 		holders = nil
 		for _, peer := range s.node.Congestion() {

@@ -181,7 +181,7 @@ func TestCallsAreSafeFromAnyGoroutine(t *testing.T) {
 	}
 	s.together(func(sim *alsp.Simulation) error {
 		for got.Load() < senders*each {
-			if err := sim.Poll(s.ctx, time.Millisecond, func(e *alsp.Event) {
+			if err := sim.Poll(s.ctx, time.Millisecond, func(*alsp.Event) {
 				if got.Add(1) == 1 && !errors.Is(sim.Poll(s.ctx, 0, nil), alsp.ErrState) {
 					t.Error("a wait inside a wait was not refused")
 				}

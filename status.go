@@ -32,7 +32,7 @@ type Status struct {
 }
 
 // MemberStatus is how one member stands: its Name, Time and Lookahead, whether it is an Observer, the Mode that it
-// waits in, the members that it is WaitingFor, how many messages it has Sent and Received, and its QueuedBytes.
+// waits in (with its Label, for a sync), the members that it is WaitingFor, how many messages it has Sent and Received, and its QueuedBytes.
 // Lag is how far it is behind the pace, and Cost the longest that any one member has waited for it in all, both in
 // seconds by the wall clock. A Silent member did not answer, and is described by the others.
 type MemberStatus = acm.MemberStatus
@@ -141,9 +141,14 @@ func (s *Status) waiting() string {
 	if len(s.Holders) > 0 {
 		return fmt.Sprintf(" The others wait for %s, which %s busy.", inWords(s.Holders), agree(s.Holders, "is", "are"))
 	}
-	syncing := s.named(func(m MemberStatus) bool { return m.Mode == "sync" && len(m.WaitingFor) > 0 })
+	var syncing []string
+	for _, m := range s.Members {
+		if m.Mode == "sync" && len(m.WaitingFor) > 0 {
+			syncing = append(syncing, fmt.Sprintf("%s is at %q", m.Name, m.Label))
+		}
+	}
 	if len(syncing) > 0 && len(s.named(func(m MemberStatus) bool { return !m.Observer && len(m.WaitingFor) == 0 })) == 0 {
-		return fmt.Sprintf(" Every member waits for another: %s %s at a synchronisation point that the others have not reached.", inWords(syncing), agree(syncing, "is", "are"))
+		return " Every member waits for another, and not all at one synchronisation point: " + inWords(syncing) + "."
 	}
 	return ""
 }

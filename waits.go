@@ -77,7 +77,7 @@ func (s *Simulation) advance(ctx context.Context, mode acm.Mode, t Time, h Handl
 // Poll delivers the dispatches that have come. If none has, it waits up to that long for one.
 func (s *Simulation) Poll(ctx context.Context, wait time.Duration, h Handler) error {
 	return s.wait(func() error {
-		_, before := s.core.Counts()
+		before := s.core.Handed()
 		nap := s.beginNaps(ctx, "")
 		defer nap.end()
 		for {
@@ -89,7 +89,7 @@ func (s *Simulation) Poll(ctx context.Context, wait time.Duration, h Handler) er
 			if err := s.drive(ctx, h); err != nil {
 				return err
 			}
-			if _, after := s.core.Counts(); after != before {
+			if s.core.Handed() != before {
 				s.flush()
 				return nil
 			}

@@ -134,6 +134,7 @@ type Core struct {
 	uncharged                         time.Duration
 
 	sent, received, transmitted uint64
+	outcomes                    uint64 // of saves, counted apart so that saving changes no count
 }
 
 // New returns the core of a member that is about to join. Its first wait, for admission, has begun.
@@ -185,6 +186,9 @@ func (c *Core) Resigned() bool { return c.self.phase == left }
 
 // Counts returns how many messages the simulation has sent, and how many deliveries it has had.
 func (c *Core) Counts() (sent, received uint64) { return c.sent, c.received }
+
+// Handed counts all deliveries.
+func (c *Core) Handed() uint64 { return c.received + c.outcomes }
 
 func (c *Core) regulating() bool { return !c.self.Observer && !c.self.dormant }
 

@@ -83,8 +83,9 @@ func (c *Core) onUpdate(in *incoming) {
 		o.Reserve(len(in.rest))
 	}
 	var e record.Entry
-	slots, fields, touched, ok := in.class.slots, c.out.fields, false, true
+	slots, fields, touched := in.class.slots, c.out.fields, false
 	for rest := in.rest; len(rest) > 0; {
+		var ok bool
 		if rest, ok = e.Parse(rest, len(slots)); !ok || e.Value == nil {
 			c.malformed(in.from)
 			return
@@ -288,7 +289,8 @@ func (c *Core) onInteraction(in *incoming) {
 		return
 	}
 	var e record.Entry
-	for rest, ok := in.rest, true; len(rest) > 0; {
+	for rest := in.rest; len(rest) > 0; {
+		var ok bool
 		if rest, ok = e.Parse(rest, len(in.class.slots)); !ok || e.Value == nil {
 			c.out.fields = c.out.fields[:0]
 			c.malformed(in.from)

@@ -22,6 +22,9 @@ func Restore(config Config, net wire.Sender, save SaveInfo, part []byte) (*Core,
 	if err = errors.Join(err, r.Err()); err != nil {
 		return nil, nil, fmt.Errorf("the part of %s in the save %q cannot be read: %w", config.Name, save.Label, err)
 	}
+	if !config.Federate && c.self.lookahead != config.Lookahead {
+		return nil, nil, fmt.Errorf("%w: %s has the lookahead %v, but had %v in the save %q", ErrConflict, config.Name, config.Lookahead, c.self.lookahead, save.Label)
+	}
 	c.clock, c.saves.restoredID, c.joining.sawAny = clock.New(config.ID, c.self.lookahead), save.ID, true
 	for i, m := range c.saves.absent {
 		m.id, m.held = wire.NodeID(i+1), inFlight[m.Name] // any id that no node has

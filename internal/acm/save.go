@@ -428,7 +428,7 @@ func (c *Core) onSaveDue() {
 		_ = c.requestSave("auto-"+c.promise.Time.String(), c.promise.Time, true) // at the end of time there is nothing to save
 	}
 	// Nothing happens before anyone's next event, so periods that would only repeat this save are skipped.
-	c.scheduleSave(max(c.horizon.Time, simtime.Min(c.goal(), c.safe()).Time-c.config.SaveEvery))
+	c.scheduleSave(max(c.promise.Time, c.horizon.Time, simtime.Min(c.goal(), c.safe()).Time-c.config.SaveEvery))
 }
 
 // CheckLabel refuses a label that is not fit to name a folder on every system.

@@ -20,6 +20,8 @@ type MemberStatus struct {
 	Observer  bool         `json:"observer"`
 	// Mode is the wait that the member is in, or "busy", "paused" or "paced", or "silent" if it does not answer.
 	Mode string `json:"mode"`
+	// Label is that of the synchronisation point, in the mode "sync".
+	Label string `json:"label,omitempty"`
 	// WaitingFor names the members that hold its wait.
 	WaitingFor []string `json:"waiting_for"`
 	// Silent says that the member did not answer, so that this is what the others know of it.
@@ -38,6 +40,9 @@ func (c *Core) Status() MemberStatus {
 	s := MemberStatus{
 		Name: c.self.Name, Time: c.now.Time, Lookahead: c.self.lookahead, Observer: c.self.Observer, Mode: cmp.Or(c.Steered(), c.wait.mode.String()),
 		WaitingFor: []string{}, Sent: c.sent, Received: c.received, QueuedBytes: c.queued(), Lag: c.lag().Seconds(),
+	}
+	if c.wait.mode == Syncing {
+		s.Label = c.wait.label
 	}
 	for _, h := range holders {
 		s.WaitingFor = append(s.WaitingFor, h.Name)

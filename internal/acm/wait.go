@@ -143,8 +143,11 @@ func (c *Core) Step() Step {
 		case c.restart != nil && c.joining.running && c.self.phase == started:
 			return Restarting
 		case len(c.out.notices) > 0 && c.joining.running:
-			c.out.popNotice()
-			c.received++
+			if c.out.popNotice(); c.out.event.Type == Committed || c.out.event.Type == Aborted {
+				c.outcomes++
+			} else {
+				c.received++
+			}
 			return Delivered
 		case w.run != nil:
 			if c.stepRun() {

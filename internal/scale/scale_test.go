@@ -17,19 +17,19 @@ import (
 func hoard(ctx context.Context, m *member) error {
 	err := m.startWithUnits(ctx)
 	own := m.Objects / m.Members
-	for number := 0; m.job.Restore == "" && number < own && err == nil; number++ {
+	for number := 0; m.Restore == "" && number < own && err == nil; number++ {
 		if _, err = m.Register(uint64(number), "Unit"); err == nil {
 			err = m.report(number, alsp.Minute)
 		}
 	}
-	if m.job.Restore == "" && err == nil {
+	if m.Restore == "" && err == nil {
 		if m.index == 0 {
 			err = m.Save("all", alsp.Minute)
 		}
 		err = errors.Join(err, m.advance(ctx, alsp.Minute, m.count))
 		m.lap("discover")
 	}
-	saved := m.job.Restore != ""
+	saved := m.Restore != ""
 	hear := func(e *alsp.Event) { saved = saved || e.Type == alsp.Committed || e.Type == alsp.Aborted }
 	for err = errors.Join(err, m.advance(ctx, 2*alsp.Minute, hear)); !saved && err == nil; {
 		err = m.Poll(ctx, time.Second, hear)

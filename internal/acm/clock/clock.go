@@ -52,10 +52,10 @@ type flight struct {
 }
 
 // Promise returns the stamp before which the member sends nothing, whatever happens.
-func (p *Peer) Promise() tag { return p.promise }
+func (p *Peer) Promise() simtime.Tag { return p.promise }
 
 // Bound returns the stamp before which the member sends nothing unless an event that we know nothing of wakes it.
-func (p *Peer) Bound() tag { return p.bound }
+func (p *Peer) Bound() simtime.Tag { return p.bound }
 
 const goneKept = 256
 
@@ -110,7 +110,7 @@ func (c *Clock) SetLookahead(p *Peer, lookahead simtime.Time) {
 }
 
 // Certain is Safe for a member that may itself send, from the tag ours on, and so wake the others.
-func (c *Clock) Certain(ours tag) tag {
+func (c *Clock) Certain(ours tag) simtime.Tag {
 	certain, first := simtime.Never, simtime.Min(ours, c.Safe())
 	for _, p := range c.peers {
 		certain = simtime.Min(certain, simtime.Max(p.promise, simtime.Min(p.bound, first.After(p.lookahead))))
@@ -144,7 +144,7 @@ func (c *Clock) DropNotes(from wire.NodeID) {
 func (c *Clock) Peers() []*Peer { return c.peers }
 
 // Safe returns the earliest tag at which an event may still come.
-func (c *Clock) Safe() tag {
+func (c *Clock) Safe() simtime.Tag {
 	if !c.safeKept {
 		c.safe, c.safeKept = simtime.Never, true
 		for _, p := range c.peers {
@@ -221,7 +221,7 @@ func (c *Clock) Due(promise, bound tag) bool {
 }
 
 // Reported returns the bound in our last report.
-func (c *Clock) Reported() tag { return c.self.reported }
+func (c *Clock) Reported() simtime.Tag { return c.self.reported }
 
 // AppendReport appends our next report. The bound must cover every event received so far.
 func (c *Clock) AppendReport(b wire.Buffer, now simtime.Time, promise, bound tag) wire.Buffer {
