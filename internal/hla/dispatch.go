@@ -94,6 +94,9 @@ func (c *client) handle(call fedpro.Call) {
 	case !c.connected && !opensOrCloses(call.Request):
 		call.Answer(nil, throw("NotConnected", "%s needs a connection: call connect first", call.Name()))
 	case service.unjoined != nil:
+		if f != nil {
+			f.finishCalls()
+		}
 		call.Answer(service.unjoined(c, call.Request))
 	case f == nil:
 		call.Answer(nil, errNotMember)
@@ -117,9 +120,9 @@ func (f *federate) call(service *service, call fedpro.Call) {
 		response, err = service.joined(f, call.Request)
 	}
 	f.reportCall(&call, response, err)
-	if err == nil && response == nil && !advancing && f.time.advancing() && !x.exposed() {
-		f.unanswered = call
-		x.endLullSoon()
+	if err == nil && response == nil && !advancing && f.time.advancing() && f.defers() {
+		f.lulled.request = call
+		f.leaveAlone()
 	} else {
 		call.Answer(response, err)
 	}
@@ -129,6 +132,14 @@ func (f *federate) call(service *service, call fedpro.Call) {
 		x.driveAll(false)
 		f.awaitCredit()
 	}
+}
+
+// finishCalls does what the calls so far have left for later.
+func (f *federate) finishCalls() {
+	f.federation.mu.Lock()
+	defer f.federation.mu.Unlock()
+	f.federation.settle()
+	f.answerRequest()
 }
 
 func (f *federate) mayCall(n needs) error {

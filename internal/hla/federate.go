@@ -29,8 +29,7 @@ type federate struct {
 	unsettled       int  // calls since the last settle
 	resignedByForce atomic.Bool
 	backlog         backlog
-	unanswered      fedpro.Call // a request for time
-	overdue         bool
+	lulled          lulled
 
 	schema
 	roster

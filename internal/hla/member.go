@@ -153,8 +153,13 @@ func (x *federation) driveAll(thorough bool) {
 		lazy, x.lull.urgent = lazy && !thorough, false
 		for _, f := range x.federates {
 			if lazy && f.heldBy(barrier) {
-				x.endLullSoon()
-			} else if !f.closed && (f.pump() || f.touched || f.joined && f.core.Err() != nil) {
+				f.leaveAlone()
+				continue
+			}
+			if f.lulled.request.Request == nil {
+				f.lulled.ticks = 0
+			}
+			if !f.closed && (f.pump() || f.touched || f.joined && f.core.Err() != nil) {
 				moved = true
 				f.drive()
 			}

@@ -18,21 +18,32 @@ func TestBadArguments(t *testing.T) {
 	a := newWorld(t).join("a").regulate(1)
 	a.must("publishInteractionClass", a.kind("Horn"))
 	a.must("publishObjectClassDirectedInteractions", a.class("Car"), a.kinds("Horn"))
+	x := result[*pb.DimensionHandle](a, "getDimensionHandle", "X")
+	area := result[*pb.RegionHandle](a, "createRegion", &pb.DimensionHandleSet{DimensionHandle: []*pb.DimensionHandle{x}})
+	areas := &pb.RegionHandleSet{RegionHandle: []*pb.RegionHandle{area}}
+	a.must("setRangeBounds", area, x, &pb.RangeBounds{Upper: 1})
+	a.must("commitRegionModifications", areas)
+	unknown := &pb.AttributeHandleSet{AttributeHandle: []*pb.AttributeHandle{{}}}
+	pairs := func(set *pb.AttributeHandleSet) pb.Message {
+		return &pb.AttributeSetRegionSetPairList{AttributeSetRegionSetPair: []*pb.AttributeSetRegionSetPair{{AttributeSet: set, RegionSet: areas}}}
+	}
 	arguments := map[protoreflect.Name]struct {
 		good, bad            any
 		exception, inSupport string
 	}{
-		"ObjectClassHandle":         {a.class("Car"), nil, "ObjectClassNotDefined", "InvalidObjectClassHandle"},
-		"InteractionClassHandle":    {a.kind("Horn"), nil, "InteractionClassNotDefined", "InvalidInteractionClassHandle"},
-		"InteractionClassHandleSet": {a.kinds("Horn"), &pb.InteractionClassHandleSet{InteractionClassHandle: []*pb.InteractionClassHandle{{}}}, "InteractionClassNotDefined", ""},
-		"ObjectInstanceHandle":      {a.car(), nil, "ObjectInstanceNotKnown", "ObjectInstanceNotKnown"},
-		"AttributeHandle":           {a.attribute("speed"), nil, "AttributeNotDefined", ""},
-		"AttributeHandleSet":        {a.attributes("speed"), &pb.AttributeHandleSet{AttributeHandle: []*pb.AttributeHandle{{}}}, "AttributeNotDefined", ""},
-		"AttributeHandleValueMap":   {a.values("speed=1"), &pb.AttributeHandleValueMap{AttributeHandleValue: []*pb.AttributeHandleValue{{}}}, "AttributeNotDefined", ""},
-		"ParameterHandleValueMap":   {a.parameters(), &pb.ParameterHandleValueMap{ParameterHandleValue: []*pb.ParameterHandleValue{{}}}, "InteractionParameterNotDefined", ""},
-		"TransportationTypeHandle":  {transportHandles[0], nil, "InvalidTransportationTypeHandle", "InvalidTransportationTypeHandle"},
-		"LogicalTime":               {5.0, -1.0, "InvalidLogicalTime", ""},
-		"DimensionHandle":           {nil, nil, "", "InvalidDimensionHandle"},
+		"ObjectClassHandle":             {a.class("Car"), nil, "ObjectClassNotDefined", "InvalidObjectClassHandle"},
+		"InteractionClassHandle":        {a.kind("Horn"), nil, "InteractionClassNotDefined", "InvalidInteractionClassHandle"},
+		"InteractionClassHandleSet":     {a.kinds("Horn"), &pb.InteractionClassHandleSet{InteractionClassHandle: []*pb.InteractionClassHandle{{}}}, "InteractionClassNotDefined", ""},
+		"ObjectInstanceHandle":          {a.car(), nil, "ObjectInstanceNotKnown", "ObjectInstanceNotKnown"},
+		"AttributeHandle":               {a.attribute("speed"), nil, "AttributeNotDefined", ""},
+		"AttributeHandleSet":            {a.attributes("speed"), unknown, "AttributeNotDefined", ""},
+		"AttributeSetRegionSetPairList": {pairs(a.attributes("speed")), pairs(unknown), "AttributeNotDefined", ""},
+		"RegionHandleSet":               {areas, nil, "", ""},
+		"AttributeHandleValueMap":       {a.values("speed=1"), &pb.AttributeHandleValueMap{AttributeHandleValue: []*pb.AttributeHandleValue{{}}}, "AttributeNotDefined", ""},
+		"ParameterHandleValueMap":       {a.parameters(), &pb.ParameterHandleValueMap{ParameterHandleValue: []*pb.ParameterHandleValue{{}}}, "InteractionParameterNotDefined", ""},
+		"TransportationTypeHandle":      {transportHandles[0], nil, "InvalidTransportationTypeHandle", "InvalidTransportationTypeHandle"},
+		"LogicalTime":                   {5.0, -1.0, "InvalidLogicalTime", ""},
+		"DimensionHandle":               {nil, nil, "", "InvalidDimensionHandle"},
 	}
 	for number, call := range pb.Calls[1:] {
 		var names []protoreflect.Name

@@ -123,6 +123,15 @@ func TestNextMessage(t *testing.T) {
 	receiver.gets("timeAdvanceGrant", 10.0)
 }
 
+func TestResigningWhileAdvancing(t *testing.T) {
+	_, receiver, _ := timedPair(newWorld(t), 1)
+	receiver.send(newMessage(pb.Calls[:], "timeAdvanceRequest", 5.0))
+	receiver.resign()
+	if err := receiver.client.Sync(receiver.ctx); err != nil {
+		t.Errorf("the request for time was not answered: %v", err)
+	}
+}
+
 func TestLookahead(t *testing.T) {
 	sender, receiver, horn := timedPair(newWorld(t), 5)
 	sender.must("modifyLookahead", 0.0)
@@ -231,6 +240,7 @@ func TestSharingWithANativeMember(t *testing.T) {
 	u.gets("discoverObjectInstance", nil, u.class("Car"), "native:7")
 	u.gets("reflectAttributeValuesWithTime", nil, u.values("place=here"), nil, nil, nil, nil, 2.0, timeOrder, timeOrder)
 	u.gets("timeAdvanceGrant", 2.0)
+	check(nil, native.Sync(w.ctx, "alone", nil))
 	if len(heard) != 2 || heard[1] != 3*alsp.Second/2 {
 		t.Errorf("the native member heard interactions at %v", heard)
 	}
