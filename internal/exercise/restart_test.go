@@ -82,3 +82,14 @@ func TestAMemberThatResignedBeforeTheSaveIsNotRestarted(t *testing.T) {
 		t.Errorf("restarted:\n%s\nundisturbed:\n%s", output, undisturbed)
 	}
 }
+
+func TestRestoreRefusesAMemberThatIsNotInTheSave(t *testing.T) {
+	dir, save := t.TempDir(), saves.Manifest{ID: 1, Label: "noon", Members: []string{"old"}}
+	if err := saves.Commit(dir, "c", save.Info()); err != nil {
+		t.Fatal(err)
+	}
+	r := runner{Exercise: &Exercise{Saves: dir, Members: []Member{{Name: "old", Expected: true}, {Name: "new", Expected: true}}}}
+	if err := r.restore("noon"); err == nil || !strings.Contains(err.Error(), "member new is not in the save") {
+		t.Error(err)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"log/slog"
 	"regexp"
 	"slices"
 	"strconv"
@@ -71,7 +72,9 @@ func TestSoakWithJoinsAndResignations(t *testing.T) {
 		weights, guests := map[*program][]int{}, 0
 		for end := time.Now().Add(*soak); time.Now().Before(end); guests++ {
 			ctx, cancel := context.WithTimeout(l.Context(), *patience)
-			_, err := walk(ctx, l.config(fmt.Sprint("guest", guests), places[guests%3]), 10, nil, func(int) {})
+			config := l.config(fmt.Sprint("guest", guests), places[guests%3])
+			config.Logger = slog.New(slog.NewTextHandler(l.Output(), nil))
+			_, err := walk(ctx, config, 10, nil, func(int) {})
 			if cancel(); err != nil {
 				l.Fatalf("guest %d: %v", guests, err)
 			}

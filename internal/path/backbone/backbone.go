@@ -99,6 +99,7 @@ type Backbone struct {
 	running sync.WaitGroup
 
 	now, connectedAt, beaconAt, censusAt time.Time
+	tickedAt, stalledAt                  time.Time
 	attachment                           attachment
 	peers                                map[wire.NodeID]*peer
 	view                                 View
@@ -183,7 +184,10 @@ func (b *Backbone) receive(m *nats.Msg) {
 }
 
 func (b *Backbone) tick() {
-	b.now = time.Now()
+	if b.now = time.Now(); b.now.Sub(b.tickedAt) > beaconInterval {
+		b.stalledAt = b.now
+	}
+	b.tickedAt = b.now
 	b.noteAttachment()
 	if b.attachment.server != "" {
 		if b.now.After(b.beaconAt) || b.searching() {

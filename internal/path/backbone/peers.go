@@ -74,10 +74,11 @@ func (b *Backbone) onBeacon(id wire.NodeID, data []byte) {
 	if p == nil {
 		return
 	}
-	news := !p.audible(b.now) || at != p.attachment
-	p.attachment, p.heard, p.closedAt = at, b.now, time.Time{}
-	if news {
+	returned, moved := !p.audible(b.now), at != p.attachment
+	if p.attachment, p.heard, p.closedAt = at, b.now, (time.Time{}); moved {
 		b.endSession(p, false)
+	}
+	if returned || moved {
 		b.sendBeacon()
 		p.retryAt = time.Time{}
 		b.tendSession(p)

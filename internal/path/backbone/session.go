@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/alsp/alsp/internal/keys"
 	"github.com/alsp/alsp/internal/path/link"
 	"github.com/alsp/alsp/internal/wire"
@@ -51,11 +53,11 @@ func appendHead(b []byte, kind byte, number, count uint64) []byte {
 
 // say asks for an answer on the peer's own subject, so that NATS sends an empty one if the peer does not listen.
 func (b *Backbone) say(p *peer, kind byte, count uint64) {
-	reply := ""
+	m := &nats.Msg{Subject: b.subject(token(p.ID), b.Site.ID), Data: appendHead(nil, kind, p.number, count)}
 	if kind == messageCheck {
-		reply = b.subject(token(b.Site.ID), p.ID)
+		m.Reply = b.subject(token(b.Site.ID), p.ID)
 	}
-	_ = b.nc.PublishRequest(b.subject(token(p.ID), b.Site.ID), reply, appendHead(nil, kind, p.number, count))
+	_ = b.nc.PublishMsg(m) // it is said again if it matters
 }
 
 func (b *Backbone) opens(p *peer) bool { return b.Site.ID < p.ID }
@@ -63,7 +65,9 @@ func (b *Backbone) opens(p *peer) bool { return b.Site.ID < p.ID }
 func (b *Backbone) tendSession(p *peer) {
 	switch s := p.session; {
 	case !p.audible(b.now):
-		b.endSession(p, false)
+		if b.now.Sub(b.stalledAt) > silenceLimit { // or the silence may be our own
+			b.endSession(p, false)
+		}
 	case s != nil:
 		if sent := s.sent.Load(); sent > s.confirmed && b.now.After(s.checkAt) {
 			s.checkAt = b.now.Add(checkInterval)

@@ -2,6 +2,7 @@ package connect_test
 
 import (
 	"bytes"
+	"fmt"
 	"log/slog"
 	"math/rand/v2"
 	"os"
@@ -118,10 +119,11 @@ func TestPasswordsAreNeverShown(t *testing.T) {
 		t.Fatal(err)
 	}
 	m := open(t, "test", relay.URL())
+	var shown string
 	group{m}.until("refused", func() bool {
-		return strings.Contains(relay.Links()[1%len(relay.Links())].Problem, "credentials") && m.Health() != ""
+		shown = fmt.Sprint(relay.Links(), m.Health())
+		return strings.Contains(shown, "credentials") && strings.Contains(shown, "cannot reach")
 	})
-	shown := m.Health() + relay.Links()[1].Name
 	_ = relay.Close()
 	if shown += log.String(); strings.Contains(shown, "hunter2") || !strings.Contains(shown, "nats://***@"+at) {
 		t.Error(shown)
