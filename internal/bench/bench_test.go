@@ -29,6 +29,10 @@ func TestWorkloadsCountTheirWork(t *testing.T) {
 		{Spec{Workload: "register"}, 20},
 		{Spec{Workload: "locks"}, 20},
 		{Spec{Workload: "filter"}, 2 * 5000 * 20},
+		{Spec{Workload: "exercise", Interface: "hla"}, 2 * owned * 20},
+		{Spec{Workload: "ping", Interface: "hla"}, 20},
+		{Spec{Workload: "register", Interface: "hla"}, 20},
+		{Spec{Workload: "locks", Interface: "hla"}, 20},
 	} {
 		t.Run(c.spec.Workload+c.spec.Interface, func(t *testing.T) {
 			if c.spec.Interface == "python" {

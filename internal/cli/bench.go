@@ -78,7 +78,7 @@ func newBenchAllCommand() *cobra.Command {
 	flags.StringVar(&c.Peer.Server, "peer-server", "", "OpenRTI's rtinode `program`, which is started on loopback")
 	flags.StringVar(&c.Peer.Address, "peer-address", "", "the local settings `designator` of another RTI that is already running")
 	flags.StringSliceVar(&c.Only, "only", nil, "only these workloads or rows, such as ping or step-8")
-	flags.StringSliceVar(&c.Paths, "paths", []string{"tcp", "mailbox", "memory"}, "only these paths")
+	flags.StringSliceVar(&c.Paths, "paths", []string{"tcp", "mailbox", "memory"}, "these paths; hla is the HLA link and server")
 	flags.DurationVar(&c.Duration, "duration", time.Second, "the least time to measure each figure for")
 	cmd.MarkFlagsMutuallyExclusive("peer-server", "peer-address")
 	return cmd

@@ -33,7 +33,7 @@ type Call struct {
 	patient  bool // its answer can wait for company
 }
 
-// PipelinedSetting, among the additional settings of a connect call, says that the federate does not wait for the
+// PipelinedSetting says, among the additional settings of a connect call, that the federate does not wait for the
 // answers to updates, interactions and requests for time. They then leave with the next callback, or after
 // a few milliseconds, which halves the writes and wake-ups of a time step.
 const PipelinedSetting = "alsp.pipelined=true"
