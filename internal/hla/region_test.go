@@ -115,6 +115,9 @@ func TestRegionsMustBeOursAndFitTheClass(t *testing.T) {
 	a.refuses("InvalidUpdateRateDesignator", "subscribeObjectClassAttributesWithRegionsAndRate", class, list, true, "Never")
 	a.refuses("InteractionClassNotPublished", "sendInteractionWithRegions", a.kind("Signal"), nil, regionSet(good))
 	a.refuses("InteractionClassNotPublished", "sendInteractionWithRegionsAndTime", a.kind("Signal"), nil, regionSet(good), nil, 1.0)
+	unknown := &pb.ParameterHandleValueMap{ParameterHandleValue: []*pb.ParameterHandleValue{{}}}
+	a.refuses("InteractionParameterNotDefined", "sendInteractionWithRegions", horn, unknown, regionSet(good))
+	a.refuses("InteractionParameterNotDefined", "sendInteractionWithRegionsAndTime", horn, unknown, regionSet(good), nil, 1.0)
 	a.regulate(2).refuses("InvalidLogicalTime", "sendInteractionWithRegionsAndTime", horn, nil, regionSet(good), nil, 1.0)
 }
 

@@ -147,7 +147,7 @@ func (f *federate) enter(op *operation) {
 		f.saves.carriedOut(op.serial)
 	}
 	f.placeFence()
-	switch native := f.native(); {
+	switch native := f.native(op.restore); {
 	case native != "":
 		f.fail(rtiUnable, fmt.Errorf("%s is no HLA federate, and cannot take part", native))
 	case slices.ContainsFunc(op.members, func(p participant) bool { return !f.peerNamed(p.name).present }):
@@ -160,10 +160,10 @@ func (f *federate) enter(op *operation) {
 	}
 }
 
-// native names a member that has a state of its own and is no federate.
-func (f *federate) native() string {
+// native names a member that is no federate. An observer has no state to save, but a restore would wait for it.
+func (f *federate) native(observersToo bool) string {
 	for _, m := range f.core.Members() {
-		if !m.Federate && !m.Observer {
+		if !m.Federate && (observersToo || !m.Observer) {
 			return m.Name
 		}
 	}

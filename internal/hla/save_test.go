@@ -7,7 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/internal/fedpro/pb"
+	"github.com/alsp/alsp/model"
 )
 
 func finishSave(users ...*user) {
@@ -263,4 +265,27 @@ func TestADamagedSaveFailsTheRequestAndNothingElse(t *testing.T) {
 	a.must("requestFederationRestore", "one")
 	a.gets("requestFederationRestoreFailed", "one")
 	b.quiet()
+}
+
+func TestANativeSimulationPreventsASaveAndAnObserverOnlyARestore(t *testing.T) {
+	w := newWorld(t)
+	a := w.join("a")
+	native := func(config alsp.Config) {
+		config.Connect, config.Model = w.options.Network.URLs, model.MustParse(trafficXML)
+		sim, err := alsp.Join(w.ctx, config)
+		if err == nil {
+			t.Cleanup(func() { _ = sim.Close() })
+			_, err = sim.Start(w.ctx)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	native(alsp.Config{Name: "watcher", Observer: true})
+	save("one", a)
+	a.must("requestFederationRestore", "one")
+	a.gets("requestFederationRestoreFailed", "one")
+	native(alsp.Config{Name: "native"})
+	a.must("requestFederationSave", "two")
+	a.gets("federationNotSaved", pb.SaveFailureReason_RTI_UNABLE_TO_SAVE)
 }
