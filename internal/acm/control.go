@@ -13,7 +13,7 @@ import (
 // Pausing, stepping and pacing are one mechanism: a ceiling on the times that a member delivers and grants.
 // Promises and bounds ignore it, so it decides when things happen and never what happens.
 
-// Freeze, as the At of an Order, stops each member where it is.
+// Freeze is the At of an Order that stops each member where it is.
 const Freeze = simtime.Untimed
 
 // Order is an operator's word on how time may pass. Members pass it on, so one that reaches any reaches all.
