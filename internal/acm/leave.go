@@ -135,7 +135,8 @@ func (c *Core) onDeparture(m *member, r *record.Record, body *wire.Reader) {
 
 // retire frees the numbers of a departed member, except those that a late update from another holder could use.
 func (c *Core) retire(m *member) {
-	if origin := c.objects[m.Name]; origin != nil && origin.Registrant == &m.Holder && origin.Empty() && !origin.Shared {
+	namesake := c.find(func(o *member) bool { return o != m && o.Name == m.Name })
+	if origin := c.objects[m.Name]; origin != nil && namesake == nil && m.Name != c.self.Name && origin.Empty() && !origin.Shared {
 		delete(c.objects, m.Name)
 		c.origin = c.objects[c.self.Name]
 	}

@@ -85,8 +85,9 @@ func (au *audit) checkLossTime(a *actor, e *Event) {
 
 // checkGhosts compares what a simulation has been shown with what the holders have, once all is quiet.
 func (au *audit) checkGhosts(a *actor) {
-	if au.disturbed {
-		return
+	unanswered := func(m *member) bool { return m.regulates() && m.epoch < a.core.subscribed.Epoch }
+	if au.disturbed || a.config.Observer && (a.core.events.Head() != nil || a.core.find(unanswered) != nil) {
+		return // nobody waits for an observer's subscription to arrive
 	}
 	if a.unanswered != 0 {
 		failf("%s has %d lock requests unanswered", a.name, a.unanswered)
