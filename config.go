@@ -17,6 +17,7 @@ import (
 	"github.com/alsp/alsp/internal/path/connect"
 	"github.com/alsp/alsp/internal/refusal"
 	"github.com/alsp/alsp/internal/saves"
+	"github.com/alsp/alsp/internal/simtime"
 	"github.com/alsp/alsp/internal/stream"
 	"github.com/alsp/alsp/model"
 )
@@ -58,7 +59,7 @@ type Config struct {
 	Saves string
 	// Restore is the label of a save to resume from. ALSP_RESTORE.
 	Restore string
-	// SaveEvery asks for a save whenever this much simulation time has passed. ALSP_SAVE_EVERY, in seconds.
+	// SaveEvery asks for a save whenever this much simulation time has passed. ALSP_SAVE_EVERY, such as "90" or "2h".
 	SaveEvery Time
 
 	// Pace limits the confederation to so many simulated seconds a second, until [Inspector.Pace] says otherwise.
@@ -130,7 +131,7 @@ func (c *Config) complete() error {
 		fromEnv(&c.Insecure, "ALSP_INSECURE", strconv.ParseBool),
 		fromEnv(&c.LossTimeout, "ALSP_LOSS_TIMEOUT", time.ParseDuration),
 		fromEnv(&c.Pace, "ALSP_PACE", func(text string) (float64, error) { return strconv.ParseFloat(text, 64) }),
-		fromEnv(&c.SaveEvery, "ALSP_SAVE_EVERY", ParseTime),
+		fromEnv(&c.SaveEvery, "ALSP_SAVE_EVERY", simtime.ParseSpan),
 		fromEnv(&c.Model, "ALSP_MODEL", func(list string) (*model.Model, error) { return model.Load(filepath.SplitList(list)...) }),
 	)
 }

@@ -178,21 +178,23 @@ func (c *Config) complete() (err error) {
 	case c.Step < 0 || c.End < 0 || !validScale(c.Scale):
 		return fmt.Errorf("%s has the step %v, the end %v and the scale %v: none may be negative", c.Name, c.Step, c.End, c.Scale)
 	}
-	return nil
+	return settings.CheckName(c.Name)
 }
 
 // joining returns what a Dial is given.
 func (c *Config) joining() alsp.Config {
 	joining := c.Config
 	joining.Connect, joining.Expect = orEnv(c.Connect, "ALSP_CONNECT"), orEnv(c.Expect, "ALSP_EXPECT")
-	joining.Confederation = cmp.Or(c.Confederation, os.Getenv("ALSP_CONFEDERATION"), c.Model.Name)
+	joining.Confederation = cmp.Or(settings.FromRunner("ALSP_CONFEDERATION"), c.Confederation, os.Getenv("ALSP_CONFEDERATION"), c.Model.Name)
+	joining.Saves = cmp.Or(settings.FromRunner("ALSP_SAVES"), c.Saves)
 	return joining
 }
 
 func orEnv(list []string, name string) []string {
-	if len(list) > 0 {
+	if len(list) > 0 && settings.FromRunner(name) == "" {
 		return list
 	}
+	list = nil
 	for item := range strings.SplitSeq(os.Getenv(name), ",") {
 		if item = strings.TrimSpace(item); item != "" {
 			list = append(list, item)

@@ -182,21 +182,13 @@ func (r *Reader) Bool(node *yaml.Node) (value bool) {
 	return value
 }
 
-var units = map[string]simtime.Time{"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
-
 // Span reads a span of simulation time, 0 or more: seconds, or a number and a unit.
 func (r *Reader) Span(node *yaml.Node) simtime.Time {
-	number := strings.TrimRight(r.Text(node), "dhimns")
-	suffix := node.Value[len(number):]
-	if number = strings.TrimSpace(number); suffix == "ms" {
-		number, suffix = number+"e-3", "s"
+	t, err := simtime.ParseSpan(r.Text(node))
+	if err != nil {
+		r.Fail(node, "%w", err)
 	}
-	t, err := simtime.Parse(number)
-	if unit, known := units[suffix]; err == nil && known && t < simtime.End/unit {
-		return t * unit
-	}
-	r.Fail(node, "%q is not a time: write a number of seconds, or one such as 90s, 30m, 6h or 1.5d", node.Value)
-	return 0
+	return t
 }
 
 // Time reads a Span that is more than 0.
