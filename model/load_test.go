@@ -45,6 +45,7 @@ func TestMistakesNameTheirPlaceAndCause(t *testing.T) {
 		"objects:\n  A:\n  A:":                               `m:3: "A" is already declared on line 2`,
 		"objects:\n  A..B:":                                  "m:2: the class name",
 		"objects:\n  A: {id: int32}":                         "m:2: every class has the identifying attribute",
+		"objects:\n  A: {a:int32}":                           `m:2: "a:int32" lacks a space after its colon`,
 		"objects:\n  A:\n    x: []int32":                     "m:3: an array type needs quotes",
 		"objects:\n  A: {x: [a, b]}":                         `m:2: "x" needs the name of a type`,
 		"objects:\n  A: {x: int32\n":                         "did not find expected",

@@ -128,6 +128,9 @@ func (r *yamlReader) mapping(n *yaml.Node, of string, visit func(key declared, v
 		if err != nil {
 			return err
 		}
+		if value := n.Content[i+1]; n.Style&yaml.FlowStyle != 0 && n.Content[i].Style == 0 && isNull(value) && strings.Contains(key.name, ":") {
+			return key.place.errorf("%q lacks a space after its colon", key.name)
+		}
 		if line, repeated := seen[key.name]; repeated {
 			return key.place.errorf("%q is already declared on line %d", key.name, line)
 		}

@@ -34,10 +34,11 @@ type session struct {
 	out    *output
 	parser syntax.Parser
 
-	sim      *alsp.Simulation // nil until joined
-	resigned bool
-	refused  int
-	first    string // of the refusals, for those who do not read the output
+	sim       *alsp.Simulation // nil until joined
+	notJoined error            // why the latest join failed
+	resigned  bool
+	refused   int
+	first     string // of the refusals, for those who do not read the output
 
 	deliver alsp.Handler
 	scratch line
@@ -66,6 +67,9 @@ func Serve(ctx context.Context, config alsp.Config, r io.Reader, w io.Writer) er
 		err = cmp.Or(err, s.sim.Close())
 	}
 	s.out.flush()
+	if s.sim == nil && s.notJoined != nil && errors.Is(err, ErrNoResign) {
+		return s.notJoined // all else that was refused follows from it
+	}
 	if s.refused > 0 {
 		return fmt.Errorf("%w (%d refused, the first on %s)", cmp.Or(err, ErrRefused), s.refused, s.first)
 	}
@@ -87,12 +91,12 @@ func (s *session) run() error {
 		switch {
 		case errors.Is(err, alsp.ErrRestored):
 			s.say(s.begin("started").stamp(s.sim.Now()))
+		case err != nil && s.sim != nil && alsp.Code(err) == "":
+			// What is not a refusal has ended the membership. A failed join can be tried again.
+			s.sayError(number, err)
+			return err
 		case err != nil:
 			s.refuse(number, err)
-			// What is not a refusal has ended the membership. A failed join can be tried again.
-			if s.sim != nil && alsp.Code(err) == "" {
-				return err
-			}
 		}
 	}
 	return nil
@@ -123,7 +127,14 @@ func (s *session) refuse(number int, err error) {
 	if s.refused++; s.refused == 1 {
 		s.first = fmt.Sprintf("line %d:%s", number, line(nil).text(err.Error()))
 	}
+	s.sayError(number, err)
+}
+
+func (s *session) sayError(number int, err error) {
 	code := cmp.Or(alsp.Code(err), string(refusal.State))
+	if errors.Is(err, alsp.ErrLost) || errors.Is(err, alsp.ErrDropped) {
+		code = "lost"
+	}
 	s.say(s.begin("error").number(number).word(code).text(err.Error()))
 }
 

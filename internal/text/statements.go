@@ -1,10 +1,13 @@
 package text
 
 import (
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/internal/refusal"
+	"github.com/alsp/alsp/internal/settings"
 	"github.com/alsp/alsp/internal/text/syntax"
 )
 
@@ -34,23 +37,23 @@ func (s *session) carryOut(st *syntax.Statement) error {
 	case syntax.Locks:
 		return s.locks(id)
 	case syntax.Publish:
-		return sim.Publish(st.Name, st.Attributes...)
+		return s.hint(sim.Publish(st.Name, st.Attributes...), st.Name, "publish")
 	case syntax.PublishInteraction:
-		return sim.PublishInteraction(st.Name)
+		return s.hint(sim.PublishInteraction(st.Name), st.Name, "publish")
 	case syntax.Unpublish:
-		return sim.Unpublish(st.Name)
+		return s.hint(sim.Unpublish(st.Name), st.Name, "unpublish")
 	case syntax.UnpublishInteraction:
-		return sim.UnpublishInteraction(st.Name)
+		return s.hint(sim.UnpublishInteraction(st.Name), st.Name, "unpublish")
 	case syntax.Subscribe:
-		return sim.Subscribe(st.Name, subscribeOptions(st)...)
+		return s.hint(sim.Subscribe(st.Name, subscribeOptions(st)...), st.Name, "subscribe")
 	case syntax.SubscribeInteraction:
-		return sim.SubscribeInteraction(st.Name)
+		return s.hint(sim.SubscribeInteraction(st.Name), st.Name, "subscribe")
 	case syntax.IgnoreInteraction:
 		return sim.IgnoreInteraction(st.Name)
 	case syntax.Unsubscribe:
-		return sim.Unsubscribe(st.Name)
+		return s.hint(sim.Unsubscribe(st.Name), st.Name, "unsubscribe")
 	case syntax.UnsubscribeInteraction:
-		return sim.UnsubscribeInteraction(st.Name)
+		return s.hint(sim.UnsubscribeInteraction(st.Name), st.Name, "unsubscribe")
 	case syntax.Save:
 		return sim.Save(st.Name, st.Time)
 	case syntax.Saved:
@@ -63,7 +66,26 @@ func (s *session) carryOut(st *syntax.Statement) error {
 	return s.wait(st.Verb, st.Time, st.Name)
 }
 
+// hint adds the right statement to the refusal of one that took an interaction kind for a class, or the reverse.
+func (s *session) hint(err error, name, verb string) error {
+	if alsp.Code(err) != string(refusal.Unknown) || s.config.Model == nil {
+		return err
+	}
+	_, noClass := s.config.Model.Class(name)
+	_, noKind := s.config.Model.Kind(name)
+	switch {
+	case noClass != nil && noKind == nil && strings.Contains(err.Error(), noClass.Error()):
+		return refusal.New(refusal.Unknown, "%q is an interaction kind, not an object class: write %s", name, line(verb+" interaction").name(name))
+	case noKind != nil && noClass == nil && strings.Contains(err.Error(), noKind.Error()):
+		return refusal.New(refusal.Unknown, "%q is an object class, not an interaction kind: write %s", name, line(verb).name(name))
+	}
+	return err
+}
+
 func (s *session) join(st *syntax.Statement) error {
+	if st.Verb != syntax.Join && s.notJoined != nil {
+		return refusal.New(refusal.State, "the simulation has not joined, because its join failed")
+	}
 	if st.Verb != syntax.Join {
 		return refusal.New(refusal.State, "the simulation has not joined: begin with join NAME lookahead SECONDS, or join NAME observer")
 	}
@@ -76,12 +98,15 @@ func (s *session) join(st *syntax.Statement) error {
 	if st.Saves {
 		config.State = remoteState{s}
 	}
-	sim, err := alsp.Join(s.ctx, config)
+	err := settings.CheckName(st.Name)
+	if err == nil {
+		s.sim, err = alsp.Join(s.ctx, config)
+	}
 	if err != nil {
+		s.notJoined = fmt.Errorf("the join on line %d failed: %w", s.in.number, err)
 		return err
 	}
-	s.sim = sim
-	s.say(s.begin("joined").name(sim.Name()))
+	s.say(s.begin("joined").name(s.sim.Name()))
 	return nil
 }
 

@@ -41,7 +41,7 @@ var forms = map[string]string{
 }
 
 const filterForm = `a filter as tests such as size >= 3, side = "red", size between 1 and 5, size in (1, 2) ` +
-	`or position within box(SOUTH, WEST, NORTH, EAST), joined by not, and, or and brackets`
+	`or position within box(SOUTH, WEST, NORTH, EAST), joined by not, and, or and brackets; put enumerators and text in double quotes`
 
 // Error is called by the generated parser, whose own message names tokens and not remedies.
 func (p *state) Error(string) {

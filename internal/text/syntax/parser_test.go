@@ -104,6 +104,7 @@ var refusals = []struct {
 	{`publish interaction`, refusal.Syntax, "publish interaction KIND"},
 	{`subscribe U where not = 1`, refusal.Syntax, "write a filter as"},
 	{`subscribe U where side = red`, refusal.Syntax, `side = "red"`},
+	{`subscribe U where state = idle`, refusal.Syntax, "enumerators and text in double quotes"},
 	{`subscribe U where x = 1.`, refusal.Syntax, "is not a number"},
 	{`subscribe U where p within box(1, 2, 3)`, refusal.Syntax, "box(SOUTH, WEST, NORTH, EAST)"},
 	{`subscribe U where p within circle(1, 2)`, refusal.Syntax, "METRES"},
