@@ -12,12 +12,12 @@ The rules are all kept there.
 """
 
 from ._conversation import Inconsistency
-from ._errors import Disconnected, Error, Refused
+from ._errors import Disconnected, Error, Lost, Refused
 from ._join import connect, join
 from ._lines import END, Event, Values
 from ._simulation import Simulation
 
 __all__ = [
-    "END", "Disconnected", "Error", "Event", "Inconsistency", "Refused",
-    "Simulation", "Values", "connect", "join",
+    "END", "Disconnected", "Error", "Event", "Inconsistency", "Lost",
+    "Refused", "Simulation", "Values", "connect", "join",
 ]

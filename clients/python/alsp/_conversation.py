@@ -5,7 +5,7 @@ from collections import deque
 from typing import Callable, NamedTuple
 
 from . import _lines as lines
-from ._errors import Refused
+from ._errors import Lost, Refused
 from ._lines import Event, Values
 from ._link import Link
 
@@ -33,7 +33,7 @@ class Conversation:
     def __init__(self, link: Link, on_save: OnSave | None,
                  on_restore: OnRestore | None) -> None:
         self.link = link
-        self.now = 0.0
+        self.now = lines.read_time("0")
         self.faults: list[Inconsistency] = []
         self._events: list[Event] = []
         self._on_save = on_save
@@ -69,6 +69,9 @@ class Conversation:
                 self.now = lines.read_time(rest.removeprefix("at "))
         elif word == "error":
             number, code, message = lines.parts(_ERROR, rest)
+            if code == "lost":
+                self.link.close()
+                raise Lost(json.loads(message))
             if int(number) == self._open[0][0]:
                 self._open.popleft()
             raise Refused(self.link.statement(int(number)), code,

@@ -9,6 +9,11 @@ class Disconnected(Error):
     """The ACM could not be reached, or has gone."""
 
 
+class Lost(Disconnected):
+    """The run is over for this member: it was declared lost, or another
+    member was lost under the policy halt."""
+
+
 class Refused(Error):
     """The ACM refused a statement, which therefore had no effect."""
 

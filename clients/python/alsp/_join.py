@@ -11,6 +11,7 @@ from ._conversation import Conversation, OnRestore, OnSave
 from ._errors import Disconnected
 from ._link import Link
 from ._simulation import Simulation
+from ._time import rounded_down
 
 Path = str | os.PathLike[str]
 
@@ -44,7 +45,7 @@ def join(name: str | None = None, *, lookahead: float | None = None,
         raise Disconnected(
             f"cannot run {command[0]}: {error.strerror}; put alsp on PATH,"
             " or name the program in ALSP_BIN") from error
-    return _enter(member, statement,
+    return _enter(member, statement, lookahead,
                   Conversation(Link(acm), on_save, on_restore))
 
 
@@ -62,7 +63,7 @@ def connect(address: str, name: str | None = None, *,
     except OSError as error:
         raise Disconnected(f"no ACM answers at {address}: {error}") from error
     acm.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return _enter(member, statement,
+    return _enter(member, statement, lookahead,
                   Conversation(Link(acm), on_save, on_restore))
 
 
@@ -75,16 +76,16 @@ def _join_statement(name: str | None, lookahead: float | None, observer: bool,
         raise ValueError("give either lookahead=SECONDS or observer=True")
     role = "observer"
     if lookahead is not None:
-        role = "lookahead " + lines.time(lookahead)
+        role = "lookahead " + lines.time(rounded_down(lookahead))
         role += " saves" if on_save else ""
     return member, f"join {lines.name(member)} {role}"
 
 
-def _enter(member: str, statement: str,
+def _enter(member: str, statement: str, lookahead: float | None,
            conversation: Conversation) -> Simulation:
     try:
         conversation.ask(statement)
     except BaseException:
         conversation.link.close()
         raise
-    return Simulation(member, conversation)
+    return Simulation(member, rounded_down(lookahead or 0), conversation)

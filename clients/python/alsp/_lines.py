@@ -8,6 +8,8 @@ import re
 from dataclasses import dataclass
 from typing import Any, Iterable
 
+from ._time import Time, read
+
 END = math.inf
 """Later than any time."""
 
@@ -57,6 +59,8 @@ def names(attributes: Iterable[str], keyword: str = "") -> str:
 
 
 def time(seconds: float) -> str:
+    if isinstance(seconds, Time):
+        return seconds.text
     if isinstance(seconds, int):
         return f"{seconds:d}"
     return "end" if seconds == END else repr(float(seconds))
@@ -124,8 +128,7 @@ def read_id(word: str) -> str:
     return f"{json.loads(origin)}:{number}"
 
 
-def read_time(word: str) -> float:
-    return END if word == "end" else float(word)
+read_time = read
 
 
 def _read_stamp(word: str | None) -> float | None:

@@ -26,8 +26,10 @@ class Simulation:
     from one thread at a time.
     """
 
-    def __init__(self, member: str, conversation: Conversation) -> None:
+    def __init__(self, member: str, lookahead: float,
+                 conversation: Conversation) -> None:
         self.name = member
+        self.lookahead = lookahead
         self._conversation = conversation
         self._say = conversation.link.write
         self._closed = False
@@ -36,6 +38,11 @@ class Simulation:
     def now(self) -> float:
         """The time last granted."""
         return self._conversation.now
+
+    @property
+    def earliest(self) -> float:
+        """The earliest time that an event may be stamped with."""
+        return self.now + self.lookahead
 
     def publish(self, cls: str,
                 attributes: Iterable[str] | None = None) -> None:

@@ -35,7 +35,8 @@ class ClientTest(unittest.TestCase):
         self.confederation = uuid.uuid4().hex
 
     def join(self, name: str | None, **options: Any) -> alsp.Simulation:
-        sim = alsp.join(name, lookahead=1, model=self.model,
+        options.setdefault("lookahead", 1)
+        sim = alsp.join(name, model=self.model,
                         confederation=self.confederation, **options)
         self.addCleanup(sim.close)
         return sim
@@ -132,6 +133,34 @@ class ClientTest(unittest.TestCase):
             raise KeyError
         self.assertEqual([(e.type, e.sender) for e in b.advance(5)],
                          [("lost", "a")])
+
+    def test_a_loss_under_halt_is_no_refusal(self) -> None:
+        with mock.patch.dict(os.environ, ALSP_ON_LOSS="halt"):
+            a, b = self.pair()
+        a.close()
+        with self.assertRaisesRegex(alsp.Lost, "lost: a"):
+            b.advance(5)
+
+    def test_sixtieths_are_never_too_early(self) -> None:
+        with self.join("a", lookahead=1 / 60) as sim:
+            sim.publish_interaction("Note")
+            sim.start()
+            for i in range(1, 121):
+                sim.interact("Note", at=i / 60)
+                sim.advance(i / 60)
+            self.assertEqual(sim.now, 2)
+
+    def test_tenths_add_up_exactly_at_any_time(self) -> None:
+        with self.join("a", lookahead=0.1) as sim:
+            sim.publish_interaction("Note")
+            sim.start()
+            for start in 0, 1e7, 1.7e9:
+                sim.advance(start)
+                for _ in range(50):
+                    sim.interact("Note", at=sim.now + 0.1)
+                    sim.interact("Note", at=sim.earliest)
+                    sim.advance(0.1 + sim.now)
+                self.assertEqual(sim.now, start + 5)
 
     def test_save_and_restore(self) -> None:
         restored: list[tuple[str, float, alsp.Values]] = []
