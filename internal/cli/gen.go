@@ -26,7 +26,7 @@ func newGenCommand() *cobra.Command {
 			return err
 		}
 		if *output != "" {
-			return os.WriteFile(*output, source, 0o666)
+			return generatedGo.write(*output, source, cmd.Flags().Args())
 		}
 		_, err = cmd.OutOrStdout().Write(source)
 		return err

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -125,7 +124,7 @@ func newModelExportCommand() *cobra.Command {
 		}
 		printModelWarnings(cmd, warnings)
 		if *output != "" {
-			return os.WriteFile(*output, fom.Bytes(), 0o666)
+			return exportedFOM.write(*output, fom.Bytes(), cmd.Flags().Args())
 		}
 		_, err = fom.WriteTo(cmd.OutOrStdout())
 		return err

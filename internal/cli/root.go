@@ -110,6 +110,9 @@ func startProfile(file string) error {
 	if file == "" {
 		return nil
 	}
+	if err := cpuProfile.mayReplace(file); err != nil {
+		return err
+	}
 	out, err := os.Create(file)
 	if err != nil {
 		return err

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -25,22 +27,59 @@ func newSavesCommand() *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print a JSON array")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		committed, faults := saves.List(*dir)
+		listed := []listedSave{}
+		for _, m := range committed {
+			save, damage := examineSave(*dir, m)
+			listed, faults = append(listed, save), append(faults, damage)
+		}
 		switch {
 		case *asJSON:
-			line, err := json.Marshal(append([]saves.Manifest{}, committed...))
+			line, err := json.Marshal(listed)
 			faults = append(faults, report(cmd, err, "%s", record.Printable(string(line))))
 		case len(committed) == 0:
 			faults = append(faults, report(cmd, nil, "no saves in %q", *dir))
 		default:
 			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-			fmt.Fprintln(table, "label\ttime\twritten\tconfederation\tmembers")
-			for _, m := range committed {
-				fmt.Fprintf(table, "%s\t%v\t%s\t%s\t%s\n", record.Printable(m.Label), m.Time, m.Written.Local().Format(time.DateTime),
-					record.Printable(m.Confederation), record.Printable(strings.Join(m.Members, ", ")))
+			fmt.Fprintln(table, "label\ttime\twritten\tconfederation\tmembers\tparts")
+			for _, m := range listed {
+				fmt.Fprintf(table, "%s\t%v\t%s\t%s\t%s\t%s\n", record.Printable(m.Label), m.Time, m.Written.Local().Format(time.DateTime),
+					record.Printable(m.Confederation), record.Printable(strings.Join(m.Members, ", ")), record.Printable(m.parts()))
 			}
 			faults = append(faults, table.Flush())
 		}
 		return errors.Join(faults...)
 	}
 	return cmd
+}
+
+// listedSave is a save, and the members whose parts cannot be used from this folder.
+type listedSave struct {
+	saves.Manifest
+	Damaged []string `json:"damaged,omitempty"`
+	// Absent parts are no fault, since each computer keeps those of its own members.
+	Absent []string `json:"absent,omitempty"`
+}
+
+func examineSave(dir string, m saves.Manifest) (save listedSave, damage error) {
+	save.Manifest = m
+	for _, member := range m.Members {
+		switch _, err := saves.ReadPart(dir, m, member); {
+		case errors.Is(err, fs.ErrNotExist):
+			save.Absent = append(save.Absent, member)
+		case err != nil:
+			save.Damaged, damage = append(save.Damaged, member), errors.Join(damage, err)
+		}
+	}
+	return save, damage
+}
+
+func (s listedSave) parts() string {
+	var remarks []string
+	if len(s.Damaged) > 0 {
+		remarks = append(remarks, "damaged: "+strings.Join(s.Damaged, ", "))
+	}
+	if len(s.Absent) > 0 {
+		remarks = append(remarks, "not in this folder: "+strings.Join(s.Absent, ", "))
+	}
+	return cmp.Or(strings.Join(remarks, "; "), "all sound")
 }
