@@ -36,6 +36,9 @@ type Member struct {
 	Observer bool
 	// Nobody starts before every Expected member has.
 	Expected bool
+
+	// What the join statement in Text says.
+	regulates, unsaved bool
 }
 
 // LossPolicy says what becomes of a run when a member ends without resigning.

@@ -73,7 +73,7 @@ func (r *reader) member(key, node *yaml.Node) Member {
 	}
 	r.Fields(node, map[string]func(*yaml.Node){
 		"run":      func(n *yaml.Node) { m.Command = r.command(n) },
-		"text":     func(n *yaml.Node) { m.Text = r.script(n, m.Name) },
+		"text":     func(n *yaml.Node) { m.Text = r.script(n, &m) },
 		"dir":      func(n *yaml.Node) { m.Dir = r.existing(n) },
 		"env":      func(n *yaml.Node) { m.Env = r.environment(n) },
 		"observer": func(n *yaml.Node) { m.Observer = r.Bool(n) },
@@ -82,6 +82,8 @@ func (r *reader) member(key, node *yaml.Node) Member {
 	switch {
 	case (m.Text == "") == (m.Command == nil):
 		r.Fail(key, "member %s needs either run (a command) or text (a file of statements)", m.Name)
+	case m.Observer && m.regulates:
+		r.Fail(key, "%w", observerError(m.Name))
 	case m.Text != "":
 		m.Command = []string{"alsp", "acm"}
 	}
@@ -110,11 +112,11 @@ func (r *reader) command(node *yaml.Node) []string {
 
 var (
 	shellOperator = regexp.MustCompile(`^(\|\|?|&&|;|<|2?>>?|2>&1)$`)
-	joinStatement = regexp.MustCompile(`(?m)^\W*?join[ \t]+"?([^\s"]+)`)
+	joinStatement = regexp.MustCompile(`(?m)^\W*?join[ \t]+"?([^\s"]+)"?([ \t]+lookahead[ \t]+\S+([ \t]+saves)?)?`)
 )
 
 // script checks the name that a text file joins under, since everyone would wait for the right one.
-func (r *reader) script(node *yaml.Node, member string) string {
+func (r *reader) script(node *yaml.Node, m *Member) string {
 	file := r.existing(node)
 	f, err := os.Open(file)
 	if err != nil {
@@ -124,8 +126,8 @@ func (r *reader) script(node *yaml.Node, member string) string {
 	head, _ := io.ReadAll(io.LimitReader(f, settings.MaxBytes))
 	for line := range strings.Lines(string(head)) {
 		if join := joinStatement.FindStringSubmatch(line); join != nil && !strings.Contains(join[0], "#") {
-			if join[1] != member {
-				r.Fail(node, "%q joins as %q, but the member is called %s", node.Value, join[1], member)
+			if m.regulates, m.unsaved = join[2] != "", join[2] != "" && join[3] == ""; join[1] != m.Name {
+				r.Fail(node, "%q joins as %q, but the member is called %s", node.Value, join[1], m.Name)
 			}
 			break
 		}

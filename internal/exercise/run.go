@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -48,6 +49,9 @@ type runner struct {
 	// entries are the ways in to the confederation, which the members take in turn.
 	entries [][]string
 
+	// open says that the user named the confederation, so that members from elsewhere may be meant to join.
+	open bool
+
 	began time.Time
 	// from is the save that an attempt starts from, if it has a label; earlier is the attempt before.
 	from    saves.Manifest
@@ -57,6 +61,7 @@ type runner struct {
 // Run runs an exercise to its end and prints the summary.
 func Run(ctx context.Context, e *Exercise, options Options) error {
 	r := &runner{Exercise: e, Options: options, screen: newScreen(options.Stderr, e.Members)}
+	r.open = r.Config.Confederation != ""
 	// A new name keeps runs apart, on the path and in the saves folder.
 	r.Config.Confederation = cmp.Or(r.Config.Confederation, e.Name+"-"+strings.ToLower(rand.Text()[:8]))
 	r.began = time.Now()
@@ -171,7 +176,8 @@ func (r *runner) launch(m Member, urls []string) (*running, error) {
 		cmd.Stdin = statements
 	}
 	p, err := process.Start(cmd)
-	return &running{Member: m, process: p, output: []*lineWriter{stdout, stderr}}, err
+	reportFile := filepath.Join(r.reports, url.PathEscape(m.Name)+".json")
+	return &running{Member: m, process: p, output: []*lineWriter{stdout, stderr}, reportFile: reportFile}, err
 }
 
 func (r *runner) environment(m Member, urls []string) []string {
@@ -192,7 +198,7 @@ func (r *runner) environment(m Member, urls []string) []string {
 	if r.inSave(m) {
 		settings["RESTORE"] = r.from.Label
 	}
-	if r.SaveEvery > 0 && !m.Observer {
+	if r.SaveEvery > 0 {
 		settings["SAVE_EVERY"] = r.SaveEvery.String()
 	}
 	if r.Config.Key != "" {

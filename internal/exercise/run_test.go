@@ -31,12 +31,17 @@ func scripted(t *testing.T, rest string) string {
 
 func TestALossFailsTheRunByName(t *testing.T) {
 	for name, c := range map[string]struct{ rest, want string }{
-		"by default":        {"  frail: {text: frail.txt}", "alsp: member frail failed: exit status 1"},
-		"before the start":  {"  frail: sh -c 'exit 3'", "alsp: member frail failed: exit status 3"},
-		"without resigning": {"  frail: sh -c 'exit 0'", "alsp: member frail failed: it ended without resigning"},
-		"no such program":   {"  frail: ./missing", "alsp: member frail cannot start"},
-		"awaited in vain":   {"  frail: sh -c 'exit 3'\non_loss: continue", "the others cannot start without it"},
-		"too often":         {"  frail: {text: frail.txt}\non_loss: restart\nmax_restarts: 1", "max_restarts (1) is used up"},
+		"by default":              {"  frail: {text: frail.txt}", "alsp: member frail failed: exit status 1"},
+		"before the start":        {"  frail: sh -c 'exit 3'", "alsp: member frail failed: exit status 3"},
+		"without resigning":       {"  frail: sh -c 'exit 0'", "alsp: member frail failed: it ended without resigning"},
+		"no such program":         {"  frail: ./missing", "alsp: member frail cannot start"},
+		"awaited in vain":         {"  frail: sh -c 'exit 3'\non_loss: continue", "the others cannot start without it"},
+		"another name":            {"  other: sh -c '$ALSP_BIN acm <frail.txt'", `calls this member "other", so it cannot join as "frail"`},
+		"a stranger":              {"  other: sh -c '(echo join x lookahead 1; sleep 600) | ALSP_REPORT= $ALSP_BIN acm'", `"x" has joined, which the exercise does not name`},
+		"no observer":             {"  frail: {text: frail.txt, observer: true}", "member frail has observer: true"},
+		"never saved":             {"save_every: 2", "without one save: member steady takes no part in saves"},
+		"the survivor ends first": {"  frail: sh -c '$ALSP_BIN acm <frail.txt; sleep 0.3; kill -9 $$'", "alsp: member frail failed: signal: killed"},
+		"too often":               {"  frail: {text: frail.txt}\non_loss: restart\nmax_restarts: 1", "max_restarts (1) is used up"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			output, err := alsptest.Command(t, "run", scripted(t, c.rest)).CombinedOutput()
@@ -53,6 +58,13 @@ func TestContinueReportsTheLoss(t *testing.T) {
 		if !strings.Contains(output, want) {
 			t.Errorf("no %q in:\n%s", want, output)
 		}
+	}
+}
+
+func TestContinueStopsAMemberThatHangsAfterItsLoss(t *testing.T) {
+	output := alsptest.Output(t, "run", scripted(t, "  frail: sh -c '$ALSP_BIN acm <frail.txt; sleep 600'\non_loss: continue"))
+	if !strings.Contains(output, "failed: the confederation declared it lost") {
+		t.Error(output)
 	}
 }
 

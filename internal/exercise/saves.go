@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/internal/saves"
 )
 
@@ -19,6 +20,12 @@ func (r *runner) restore(label string) error {
 		}
 	}
 	r.from = save
+	for _, m := range r.Members {
+		// A save does not say who had left by then, so this cannot be told from a member that is new.
+		if m.Expected && !r.inSave(m) {
+			return fmt.Errorf("member %s is not in the save %q: if it had resigned by then, take it out of the exercise; if it is new, give it expect: false to join late", m.Name, label)
+		}
+	}
 	return saves.Check(r.Saves, save)
 }
 
@@ -63,4 +70,29 @@ func (r *runner) expected() []string {
 		}
 	}
 	return names
+}
+
+// checkSaved fails a run that save_every did not protect. A save falls due after one period, and has another to be made in.
+func (r *runner) checkSaved(members []*running) error {
+	all, _ := saves.List(r.Saves)
+	if r.SaveEvery == 0 || slices.ContainsFunc(all, func(s saves.Manifest) bool { return s.Written.After(r.began) }) {
+		return nil
+	}
+	reached, cause := r.from.Time, "every member but the observers must take part in saves, and "+r.Saves+" must be writable"
+	for _, m := range members {
+		switch {
+		case m.Observer || !m.resigned() || m.failure != nil:
+		case m.report.Time == alsp.End: // which does not tell how long the run was
+			r.screen.note("%s ran to the end of time, and no save was made", m.Name)
+		default:
+			reached = max(reached, m.report.Time)
+			if m.unsaved && m.report.Time > r.from.Time.Plus(r.SaveEvery) {
+				cause = "member " + m.Name + " takes no part in saves, since its join statement lacks the word saves"
+			}
+		}
+	}
+	if reached <= r.from.Time.Plus(r.SaveEvery).Plus(r.SaveEvery) {
+		return nil
+	}
+	return fmt.Errorf("save_every is %v, but the run reached %v without one save: %s", r.SaveEvery, reached, cause)
 }

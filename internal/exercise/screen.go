@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"golang.org/x/term"
@@ -22,6 +23,8 @@ type screen struct {
 	terminal  bool
 	fd        int
 	progress  string
+	// stopping is set while we stop the members. Each may see the others go first, which is no news.
+	stopping atomic.Bool
 }
 
 func newScreen(stderr io.Writer, members []Member) *screen {
@@ -41,6 +44,9 @@ const eraseLine = "\r\x1b[K"
 func (s *screen) print(to io.Writer, name string, lines []byte) {
 	var text []byte
 	for line := range bytes.Lines(lines) {
+		if s.stopping.Load() && (bytes.Contains(line, []byte(alsp.ErrLost.Error())) || string(line) == "alsp: interrupted\n") {
+			continue
+		}
 		text = fmt.Appendf(text, "%-*s | %s\n", s.nameWidth, name, bytes.TrimRight(line, "\r\n"))
 	}
 	s.mu.Lock()

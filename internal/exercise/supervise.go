@@ -5,9 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -19,13 +17,17 @@ import (
 // running is a member's process, and after it has ended, what became of it.
 type running struct {
 	Member
-	process *process.Process
-	output  []*lineWriter
+	process    *process.Process
+	output     []*lineWriter
+	reportFile string
 
 	ended   bool
 	report  *alsp.Report
 	failure error
 	stopped bool // by us, or by another's loss
+
+	heard   time.Time // when it last answered the watch
+	dropped bool      // the others went on without it, and its process had to be stopped
 }
 
 // lossError is the failure of a member, as against one of the run's own.
@@ -47,9 +49,9 @@ func (r *runner) supervise(ctx context.Context, members []*running) error {
 	defer watching.Wait()
 	defer cancel(nil)
 	statuses := make(chan alsp.Status)
-	if r.screen.terminal || r.OnLoss.goesOn() {
-		watching.Go(func() { r.watch(ctx, statuses) })
-	}
+	expected := r.expected()
+	watching.Go(func() { r.watch(ctx, expected, statuses) })
+	slow := time.After(slowStart)
 	for _, relay := range r.relays {
 		go func() { cancel(errors.Join(errors.New("a relay ended before the run did"), relay.Wait())) }()
 	}
@@ -68,14 +70,17 @@ func (r *runner) supervise(ctx context.Context, members []*running) error {
 				continue
 			}
 			if !r.OnLoss.goesOn() {
-				return &lossError{r.blame(m, members)}
+				return &lossError{r.blame(m, members, exits)}
 			}
 			r.screen.note("%v; going on without it", &lossError{m})
 		case status := <-statuses:
 			r.screen.showProgress(progress(status, r.End))
-			if m := awaitedInVain(status, members); m != nil {
-				return fmt.Errorf("%w, and the others cannot start without it", &lossError{m})
+			if err := r.checkRoll(status, members); err != nil {
+				return err
 			}
+			dropAbandoned(status, members)
+		case <-slow:
+			r.noteUnheard(members)
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
@@ -83,7 +88,7 @@ func (r *runner) supervise(ctx context.Context, members []*running) error {
 	if !slices.ContainsFunc(members, func(m *running) bool { return m.resigned() && m.failure == nil }) {
 		return errors.New("no member reached the end")
 	}
-	return nil
+	return r.checkSaved(members)
 }
 
 // collect notes how a member ended.
@@ -96,51 +101,21 @@ func (r *runner) collect(m *running) {
 		w.flush()
 	}
 	var report alsp.Report
-	data, err := os.ReadFile(filepath.Join(r.reports, url.PathEscape(m.Name)+".json"))
+	data, err := os.ReadFile(m.reportFile)
 	if err == nil && json.Unmarshal(data, &report) == nil {
 		m.report = &report
+	}
+	if m.dropped {
+		m.failure = errDeclaredLost
 	}
 	if m.failure == nil && !m.resigned() && !m.dispensable() {
 		m.failure = fmt.Errorf("it ended without resigning as %s", m.Name)
 	}
 }
 
-// blame finds the cause of a failure: a member that halts on hearing of a loss
-// may well end before the lost member's process does.
-func (r *runner) blame(failed *running, members []*running) *running {
-	if failed.report == nil || len(failed.report.Lost) == 0 {
-		return failed
-	}
-	i := slices.IndexFunc(members, func(m *running) bool { return m.Name == failed.report.Lost[0] })
-	if i < 0 || members[i].stopped {
-		return failed
-	}
-	failed.stopped = true
-	cause := members[i]
-	select {
-	case <-cause.process.Done():
-		r.collect(cause)
-	case <-time.After(2 * time.Second):
-		cause.process.Stop()
-		r.collect(cause)
-		cause.failure = nil
-	}
-	if cause.failure == nil {
-		cause.failure = errors.New("the confederation declared it lost")
-	}
-	return r.blame(cause, members)
-}
-
-func awaitedInVain(status alsp.Status, members []*running) *running {
-	for _, m := range members {
-		if m.failure != nil && slices.Contains(status.Missing, m.Name) {
-			return m
-		}
-	}
-	return nil
-}
-
 func (r *runner) stop(members []*running) {
+	r.screen.stopping.Store(true)
+	defer r.screen.stopping.Store(false)
 	var stopping sync.WaitGroup
 	for _, m := range members {
 		if !m.ended {
@@ -152,28 +127,4 @@ func (r *runner) stop(members []*running) {
 		}
 	}
 	stopping.Wait()
-}
-
-// watch reports the confederation's status until ctx ends. It only informs, so
-// a failure to look is no failure of the run.
-func (r *runner) watch(ctx context.Context, statuses chan<- alsp.Status) {
-	config := r.Config
-	config.Connect = r.entries[0]
-	inspector, err := alsp.Inspect(ctx, config)
-	if err != nil {
-		return
-	}
-	defer inspector.Close()
-	for ctx.Err() == nil {
-		if status, err := inspector.Status(ctx); err == nil {
-			select {
-			case statuses <- status:
-			case <-ctx.Done():
-			}
-		}
-		select {
-		case <-time.After(100 * time.Millisecond):
-		case <-ctx.Done():
-		}
-	}
 }
