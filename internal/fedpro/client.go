@@ -149,7 +149,7 @@ func (c *Client) Callback(ctx context.Context) (pb.Message, error) {
 			return nil, err
 		}
 		if callback.message != nil {
-			_ = c.send(kindCallbackResponse, alternative{number: callbackSucceeded}, uint32(f.sequence()))
+			_ = c.sendSoon(kindCallbackResponse, alternative{number: callbackSucceeded}, uint32(f.sequence()))
 			return callback.message, nil
 		}
 		failure := exceptionData(Throw("FederateInternalError", "there is no callback number %d", callback.number), false)

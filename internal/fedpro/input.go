@@ -13,7 +13,7 @@ import (
 const (
 	standbyDelay = 5 * time.Millisecond
 	minInput     = 4 << 10
-	fullInput    = 64 << 10
+	fullInput    = 256 << 10
 )
 
 var longAgo = time.Unix(1, 0)

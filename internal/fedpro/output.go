@@ -6,7 +6,7 @@ import (
 )
 
 // batchSize is the amount of output that is written without waiting for more.
-const batchSize = 32 << 10
+const batchSize = 64 << 10
 
 // send queues a message, whose number is then history.sent. Only an HLA message has a body.
 func (e *endpoint) send(k kind, body alternative, words ...uint32) (err error) {
@@ -37,6 +37,14 @@ func (e *endpoint) send(k kind, body alternative, words ...uint32) (err error) {
 	}
 	e.limitBacklog()
 	return e.err
+}
+
+// sendSoon is send for a message that nobody waits for. It leaves with the next one that is due, or at a tick.
+func (e *endpoint) sendSoon(k kind, body alternative, words ...uint32) error {
+	due := e.due
+	err := e.send(k, body, words...)
+	e.due = e.due && due
+	return err
 }
 
 func (e *endpoint) limitBacklog() {

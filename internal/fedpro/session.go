@@ -18,6 +18,7 @@ type Session struct {
 	remote     net.Addr
 	evolved    bool
 	pipelined  bool
+	owed       int // bytes of calls whose answers may not have left, which count against the client's window
 	unanswered queue[sequence]
 }
 
@@ -74,7 +75,10 @@ func (s *Session) Next() (Call, error) {
 		default:
 			s.evolved = s.evolved || announces(call.Request, evolvedSetting)
 			s.pipelined = s.pipelined || announces(call.Request, PipelinedSetting)
-			call.patient = s.pipelined && len(f) < batchSize/16 && isPipelined(call.Request)
+			s.owed += len(f)
+			if call.patient = s.pipelined && s.owed < windowBytes/4 && isPipelined(call.Request); !call.patient {
+				s.owed = 0
+			}
 			return call, nil
 		}
 	}
@@ -97,10 +101,12 @@ func (c Call) Answer(response pb.Message, err error) {
 	s := c.session
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err == nil {
-		needless := c.patient && !s.due
-		err = s.send(kindCallResponse, alternative{c.Number + 1, response}, uint32(c.sequence))
-		s.due = s.due && !needless
+	switch answer := (alternative{c.Number + 1, response}); {
+	case err != nil:
+	case c.patient:
+		err = s.sendSoon(kindCallResponse, answer, uint32(c.sequence))
+	default:
+		err = s.send(kindCallResponse, answer, uint32(c.sequence))
 	}
 	if err != nil {
 		c.fail(err)
