@@ -18,6 +18,10 @@ import (
 // patience is how long an Inspector waits for the next answer before it takes the remaining members for silent.
 const patience = time.Second
 
+// networkPatience is how long Inspect waits for a network that is in trouble, before it makes do with the part in reach.
+// It is longer than ABEs take to give up a silent link, since they can then name it.
+const networkPatience = 4 * time.Second
+
 // Inspector looks at a running confederation and steers it, without joining. Nobody ever waits for it.
 type Inspector struct {
 	mu    sync.Mutex
@@ -38,7 +42,9 @@ func Inspect(ctx context.Context, config Config) (*Inspector, error) {
 		return nil, err
 	}
 	in := &Inspector{node: node, probe: acm.NewProbe(node)}
-	if err := in.until(ctx, in.probe.IsReady); err != nil {
+	began := time.Now()
+	ready := func() bool { return in.probe.IsReady() || time.Since(began) > networkPatience && node.Health() != "" }
+	if err := in.until(ctx, ready); err != nil {
 		return nil, errors.Join(err, node.Close())
 	}
 	go in.standBy()
@@ -66,6 +72,15 @@ func (in *Inspector) Close() error {
 		return node.Close()
 	}
 	return nil
+}
+
+func (in *Inspector) health() string {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.node == nil {
+		return ""
+	}
+	return in.node.Health()
 }
 
 func (in *Inspector) until(ctx context.Context, done func() bool) error {

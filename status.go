@@ -15,6 +15,8 @@ import (
 type Status struct {
 	// Headline says in plain words what holds the confederation.
 	Headline string `json:"headline"`
+	// Unreachable is empty, or names a broken link. There may then be members beyond it that are not listed.
+	Unreachable string `json:"unreachable,omitempty"`
 	// Holders names the members that others wait for, and that wait for nobody themselves.
 	Holders []string `json:"holders"`
 	// Time is the latest that a regulating member has reached.
@@ -68,7 +70,10 @@ func (in *Inspector) Status(ctx context.Context) (Status, error) {
 	slices.Sort(s.Missing)
 	s.Missing = slices.Compact(s.Missing)
 	s.Holders = s.holders()
-	s.Headline = s.headline()
+	s.Unreachable = in.health()
+	if s.Headline = s.headline(); s.Unreachable != "" {
+		s.Headline = "Part of the network cannot be reached: " + s.Unreachable + ". " + s.Headline
+	}
 	return s, err
 }
 
@@ -107,6 +112,8 @@ func (s *Status) headline() string {
 	silent := s.named(func(m MemberStatus) bool { return m.Silent && !m.Observer })
 	active := s.named(func(m MemberStatus) bool { return !m.Observer && m.Mode != "paused" })
 	switch {
+	case len(s.Members) == 0 && s.Unreachable != "":
+		return "No member is in sight."
 	case len(s.Members) == 0:
 		return "No member has joined."
 	case !slices.ContainsFunc(s.Members, func(m MemberStatus) bool { return !m.Silent }):

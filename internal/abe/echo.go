@@ -16,6 +16,7 @@ const (
 	// settleTime is enough for the members and links that are dialling again to get through.
 	settleTime = 700 * time.Millisecond
 	maxEchoes  = link.MaxIndex
+	lostSight  = "has lost sight of members at "
 )
 
 // echo is a newcomer's wave through the tree. Links keep their order, so when it is back, every node that was attached
@@ -122,6 +123,7 @@ func (h *hub) advance(e *echo) bool {
 			h.send(e.origin, link.Announcement{Index: spare, ID: id}.Append(h.frame[:0]))
 		}
 	}
+	h.pong(e.origin) // a visitor goes ahead in spite of any trouble, and must know of it
 	h.answer(e, "")
 	return true
 }
@@ -152,6 +154,17 @@ func (h *hub) obstacle(e *echo) string {
 		}
 		return ""
 	}
+	if broken := h.brokenLink(); broken != "" {
+		return broken
+	}
+	if places := slices.Collect(maps.Values(h.outOfReach(e.Confederation))); len(places) > 0 {
+		return lostSight + slices.Min(places) + ", and waits until they return or are evicted"
+	}
+	return ""
+}
+
+// brokenLink is empty, or names a link that should be up.
+func (h *hub) brokenLink() string {
 	for _, u := range h.uplinks {
 		if u.missing() {
 			return "cannot reach " + u.dialer.String()
@@ -164,9 +177,6 @@ func (h *hub) obstacle(e *echo) string {
 		if slices.ContainsFunc(m.view.Missing, func(site backbone.Site) bool { return !site.IsMember() }) {
 			return "has no answer from an ABE that is connected to " + m.String()
 		}
-	}
-	if places := slices.Collect(maps.Values(h.outOfReach(e.Confederation))); len(places) > 0 {
-		return "has lost sight of members at " + slices.Min(places) + ", and waits until they return or are evicted"
 	}
 	return ""
 }

@@ -38,6 +38,7 @@ type hub struct {
 	echoes    []*echo
 	lastToken uint64
 	settledAt time.Duration
+	beatAt    time.Duration // zero while there is nothing to watch
 
 	frame  wire.Buffer
 	onward []*port
@@ -57,6 +58,8 @@ type port struct {
 	mesh         *mesh
 	introduced   bool    // we have sent our Relays
 	behind       []relay // not empty once it is a trunk
+	pulse        link.Pulse
+	troubles     []link.Trouble // on the other side, as of the last Pong
 	destinations wire.Buffer
 	count        int // of the destinations
 }
@@ -82,7 +85,10 @@ func (h *hub) open(conn *socket.Conn, p *port) {
 	}
 }
 
-func (h *hub) startTurn() { h.now = spin.Now() }
+func (h *hub) startTurn() {
+	h.now = spin.Now()
+	h.renewGrace()
+}
 
 func (h *hub) serve(p *port) {
 	if p.closed {
@@ -97,7 +103,7 @@ func (h *hub) serve(p *port) {
 
 // finishTurn returns how long the next turn can wait.
 func (h *hub) finishTurn() time.Duration {
-	next := min(h.expireAbsent(), h.advanceEchoes())
+	next := min(h.watchLinks(), h.expireAbsent(), h.advanceEchoes())
 	return min(next, h.write()) - h.now
 }
 
@@ -118,6 +124,10 @@ func (h *hub) handle(p *port, frame []byte) error {
 		h.onHint(p, &r)
 	case kind == link.Echo || kind == link.Answer:
 		h.onEcho(p, kind, &r)
+	case kind == link.Ping:
+		h.pong(p)
+	case kind == link.Pong:
+		p.troubles = link.ReadPong(&r)
 	default:
 		return h.onMembership(p, kind, &r)
 	}

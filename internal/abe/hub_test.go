@@ -94,6 +94,21 @@ func TestTimedTrafficIsHeldUntilItsReceiverCanAct(t *testing.T) {
 	}
 }
 
+func TestGraceDoesNotRunWhileTheABEIsStopped(t *testing.T) {
+	b := newBench(t, 1)
+	b.close(b.members[0], net.ErrClosed)
+	b.finishTurn()
+	b.now += 10 * DefaultGrace
+	b.renewGrace()
+	if b.finishTurn(); len(b.absent) != 1 {
+		t.Error("the member had no chance to return")
+	}
+	b.now += DefaultGrace
+	if b.finishTurn(); len(b.nodes) != 0 {
+		t.Error("the member is never lost")
+	}
+}
+
 func TestPlainTextOffLoopbackNeedsConsent(t *testing.T) {
 	server, err := Start(Options{Listen: "0.0.0.0:0"})
 	if err == nil {

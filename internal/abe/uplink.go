@@ -94,6 +94,9 @@ func (s *Server) maintain(u *uplink) {
 		select {
 		case <-u.ctx.Done():
 		case err := <-u.ended:
+			if errors.Is(err, link.ErrSilent) {
+				u.dialer.Avoid(u.dialer.URL())
+			}
 			if !errors.Is(err, errLoop) {
 				pause = loopPause / 8 // the loop may be one only until the other end hears of a break
 				continue

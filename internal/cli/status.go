@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -48,6 +49,9 @@ func newStatusCommand() *cobra.Command {
 			}
 			if *watch && cmd.Context().Err() != nil {
 				return nil
+			}
+			if err == nil && due && !*watch && status.Unreachable != "" {
+				return errors.New("the status may be incomplete, since part of the network cannot be reached")
 			}
 			if err != nil || due && !*watch {
 				return err

@@ -131,6 +131,7 @@ func (b *bridged) Poll(s stream.Sink, now time.Duration) error {
 		err = b.far.Poll(&b.farEnd, now)
 		b.polled <- struct{}{}
 	}
+	b.far.Watch(now)
 	if b.nearEnd.changed || b.farEnd.changed {
 		b.recount()
 	}
@@ -163,7 +164,7 @@ func (b *bridged) Forget(peer wire.Peer) {
 }
 
 func (b *bridged) Health() string {
-	if b.remote || !b.ready {
+	if b.remote || !b.ready || b.far.Connected() {
 		return b.far.Health()
 	}
 	return ""

@@ -192,7 +192,7 @@ func TestGarbageClosesOnlyThatConnection(t *testing.T) {
 	t.Parallel()
 	server := startABE(t, anyPort)
 	g := assemble(t, 2, []string{server.URL()})
-	for _, garbage := range []string{"GET / HTTP/1.1\r\n", "ALSP link 1\n\xff\xff\xff\x7f", "ALSP link 1\n\x02\x00\x00\x00\x63\x63"} {
+	for _, garbage := range []string{"GET / HTTP/1.1\r\n", "ALSP link 2\n\xff\xff\xff\x7f", "ALSP link 2\n\x02\x00\x00\x00\x63\x63"} {
 		conn, err := net.Dial("tcp", strings.TrimPrefix(server.URL(), "tcp://"))
 		if err != nil {
 			t.Fatal(err)

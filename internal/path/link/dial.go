@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -75,6 +76,11 @@ func redact(url string) string {
 // URL returns the alternative that last worked.
 func (d *Dialer) URL() string { return d.Endpoints[d.current].URL }
 
+// Avoid has the next round try this alternative last.
+func (d *Dialer) Avoid(url string) {
+	d.current = (slices.IndexFunc(d.Endpoints, func(e Endpoint) bool { return e.URL == url }) + 1) % len(d.Endpoints)
+}
+
 // String lists the alternatives.
 func (d *Dialer) String() string {
 	var urls []string
@@ -115,6 +121,11 @@ func (e Endpoint) open(ctx context.Context, timeout time.Duration) (net.Conn, er
 
 // Connect makes a first connection, or soon says why it cannot.
 func (d *Dialer) Connect(ctx context.Context) (conn net.Conn, err error) {
+	if len(d.Endpoints) > 1 { // a quick round first, in case one is stopped
+		if conn, _, err = d.Try(ctx, redialTimeout); err == nil {
+			return conn, nil
+		}
+	}
 	err = Persist(ctx, func() (final bool, err error) {
 		conn, final, err = d.Try(ctx, keys.HandshakeTimeout)
 		return final, err

@@ -34,6 +34,10 @@ const (
 	Loop
 	// Excuse says that nobody waits for a node, so newcomers need not either: id.
 	Excuse
+	// Ping asks an ABE for a Pong.
+	Ping
+	// Pong shows that an ABE runs, and says what is out of reach on its side: count, then each Trouble.
+	Pong
 )
 
 const (

@@ -17,8 +17,8 @@ func (p *Path) Close() error {
 	everywhere := !p.Watched && !p.Visitor && p.ready && !p.dropped && p.awaited()
 	var toldOn uint64 // the epoch of the connection
 	for deadline := time.Now().Add(linger); time.Now().Before(deadline); p.poller.Sleep(time.Until(deadline)) {
-		if p.conn == nil && len(p.dialled) > 0 {
-			p.attach(<-p.dialled)
+		if p.drainAbandoned(); len(p.dialled) > 0 {
+			p.takeDialled()
 		}
 		if p.conn != nil && toldOn != p.epoch {
 			toldOn = p.epoch
@@ -35,6 +35,9 @@ func (p *Path) Close() error {
 	}
 	if p.conn != nil {
 		p.conn.Close()
+	}
+	for _, conn := range p.abandoned {
+		conn.Close()
 	}
 	p.poller.Close()
 	return nil

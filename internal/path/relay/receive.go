@@ -10,17 +10,19 @@ import (
 )
 
 // Poll implements stream.Path.
-func (p *Path) Poll(s stream.Sink, _ time.Duration) error {
+func (p *Path) Poll(s stream.Sink, now time.Duration) error {
+	if p.redialling && len(p.dialled) > 0 {
+		p.takeDialled()
+	}
+	if len(p.abandoned) > 0 {
+		p.drainAbandoned()
+	}
 	if p.conn == nil {
-		if len(p.dialled) == 0 {
-			return nil
-		}
-		p.attach(<-p.dialled)
-		p.failure.Store(nil)
-		p.Logger.Debug("connected to an ABE", "url", p.url)
+		return nil
 	}
 	err := p.conn.Receive(func(frame []byte) error { return p.handle(s, frame) })
 	if err == nil {
+		p.Watch(now)
 		p.conn.Flush()
 		return nil
 	}
@@ -55,6 +57,8 @@ func (p *Path) handle(s stream.Sink, frame []byte) error {
 			p.ready = true
 			s.Ready()
 		}
+	case link.Pong:
+		p.troubles = link.ReadPong(&r)
 	default:
 		r.Fail()
 	}

@@ -47,11 +47,17 @@ type Path struct {
 	excused  link.Table[bool]        // by peer
 	departed stream.Departed
 
-	ctx      context.Context
-	cancel   context.CancelFunc
-	dialling sync.WaitGroup
-	dialled  chan net.Conn
-	failure  atomic.Pointer[error]
+	pulse     link.Pulse
+	beatAt    time.Duration
+	troubles  []link.Trouble // as of the last Pong
+	abandoned []*socket.Conn
+
+	redialling bool // until the result is taken from dialled
+	ctx        context.Context
+	cancel     context.CancelFunc
+	dialling   sync.WaitGroup
+	dialled    chan net.Conn
+	failure    atomic.Pointer[error]
 }
 
 type sender struct {
@@ -78,6 +84,10 @@ func New(o Options, conn net.Conn) (*Path, error) {
 
 // Redial keeps dialling in the background until there is a connection.
 func (p *Path) Redial() {
+	if p.redialling {
+		return
+	}
+	p.redialling = true
 	p.dialling.Go(func() {
 		if conn := p.Dialer.Redial(p.ctx, func(err error) { p.failure.Store(&err) }); conn != nil {
 			p.dialled <- conn
@@ -89,6 +99,7 @@ func (p *Path) Redial() {
 // attach introduces this node. The ABE may be new, and we may have been away, so news of departures goes both ways.
 func (p *Path) attach(conn net.Conn) {
 	p.conn, p.url = p.poller.Add(conn), p.Dialer.URL()
+	p.pulse, p.troubles = link.Pulse{}, nil
 	p.epoch++
 	clear(p.senders)
 	clear(p.bound)
@@ -203,8 +214,12 @@ func (p *Path) Health() string {
 		return "reconnecting to " + p.Dialer.String() + " (" + (*failure).Error() + ")"
 	case p.conn == nil:
 		return "reconnecting to " + p.Dialer.String()
+	case p.pulse.Silent():
+		return "no answer from " + p.url + " (" + link.ErrSilent.Error() + ")"
 	case p.obstacle != "":
 		return p.obstacle
+	case len(p.troubles) > 0:
+		return p.troubles[0].Text
 	case !p.ready:
 		return "the ABE at " + p.url + " has yet to hear from the ABEs that it links to"
 	}

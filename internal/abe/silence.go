@@ -1,0 +1,83 @@
+package abe
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/alsp/alsp/internal/path/link"
+)
+
+// stall is how late a beat must be to show that this ABE was itself stopped.
+const stall = time.Second
+
+// watchLinks pings the linked ABEs, and returns when it is next due. It closes a silent link, which is no evidence
+// against any member, so that the tree can mend around it. Links on NATS have a watch of their own.
+func (h *hub) watchLinks() time.Duration {
+	if len(h.trunks)+len(h.uplinks)+len(h.absent) == 0 {
+		h.beatAt = 0
+		return h.never()
+	}
+	if h.now < h.beatAt {
+		return h.beatAt
+	}
+	h.beatAt = h.now + link.Beat
+	var silent []*port
+	for _, p := range h.ports {
+		if !p.introduced || p.mesh != nil {
+			continue
+		}
+		if p.pulse.Beat(p.conn.Received) {
+			h.send(p, h.frame[:0].Byte(link.Ping))
+		}
+		if p.pulse.Silent() {
+			silent = append(silent, p)
+		}
+	}
+	for _, p := range silent {
+		h.close(p, link.ErrSilent)
+	}
+	return h.beatAt
+}
+
+// renewGrace starts the grace times again after a stall, during which nobody could return.
+func (h *hub) renewGrace() {
+	if h.beatAt != 0 && h.now > h.beatAt+stall {
+		for _, n := range h.absent {
+			n.graceEnds = h.now + h.grace
+		}
+	}
+}
+
+// pong tells a member what concerns its confederation, and an ABE all that is wrong on this side of their link.
+func (h *hub) pong(to *port) {
+	troubles := h.ownTroubles()
+	for _, trunk := range h.trunks {
+		if trunk.feeds(to) {
+			troubles = append(troubles, trunk.troubles...)
+		}
+	}
+	if to.member != nil {
+		troubles = slices.DeleteFunc(troubles, func(t link.Trouble) bool {
+			return t.Confederation != "" && t.Confederation != to.member.Confederation
+		})
+	}
+	h.send(to, link.AppendPong(h.frame[:0], troubles))
+}
+
+func (h *hub) ownTroubles() (troubles []link.Trouble) {
+	if broken := h.brokenLink(); broken != "" {
+		return []link.Trouble{{Text: h.self.name + " " + broken}}
+	}
+	if len(h.unseen) == 0 {
+		return nil
+	}
+	places := map[string]string{}
+	for _, u := range h.unseen {
+		places[u.confederation] = max(places[u.confederation], u.behind)
+	}
+	for _, name := range slices.Sorted(maps.Keys(places)) {
+		troubles = append(troubles, link.Trouble{Confederation: name, Text: h.self.name + " " + lostSight + places[name]})
+	}
+	return troubles
+}
