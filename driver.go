@@ -35,7 +35,7 @@ type driver struct {
 func (s *Simulation) drive(ctx context.Context, h Handler) error {
 	nap := s.beginNaps(ctx, "wait")
 	defer nap.end()
-	for {
+	for blocked := false; ; {
 		if err := ctx.Err(); err != nil {
 			s.core.Interrupt()
 			return err
@@ -46,11 +46,12 @@ func (s *Simulation) drive(ctx context.Context, h Handler) error {
 				s.hand(h, (*Event)(s.core.Event()))
 			}
 		case acm.Blocked:
+			blocked = true
 			if s.flush(); !s.pump() {
 				nap.take(s.core.Patience())
 			}
 		case acm.Done:
-			if nap.taken > 0 {
+			if blocked {
 				s.flushed = time.Since(s.born)
 			}
 			return nil

@@ -171,10 +171,10 @@ func (s *Server) call(f func()) bool {
 func (s *Server) loop() {
 	h := s.hub
 	for limit := time.Duration(0); s.ctx.Err() == nil; limit = h.finishTurn() {
-		ready := s.poller.Sleep(0)
-		if len(ready) == 0 && len(s.calls) == 0 && s.ctx.Err() == nil {
-			ready = s.poller.Wait(limit)
+		if len(s.calls) > 0 {
+			limit = 0
 		}
+		ready := s.poller.Next(limit)
 		h.startTurn()
 		for _, conn := range ready {
 			h.serve(conn.Owner.(*port))

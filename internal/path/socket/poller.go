@@ -46,7 +46,7 @@ func NewPoller() (*Poller, error) {
 // Add takes a connection over.
 func (p *Poller) Add(raw net.Conn) *Conn {
 	c := &Conn{}
-	if c.endpoint = p.system.adopt(raw, c); c.endpoint == nil {
+	if p.system.adopt(raw, c) == nil {
 		c.endpoint = startPump(raw, func() { p.flag(c) })
 	}
 	return c
@@ -68,6 +68,17 @@ func (p *Poller) Wait(limit time.Duration) []*Conn {
 	return p.ready
 }
 
+// Next is Wait for a caller that has just served its connections. With many of them, more is likely to have come
+// meanwhile. With few, the answer comes from a process that needs the core first.
+func (p *Poller) Next(limit time.Duration) []*Conn {
+	if limit <= 0 || !p.system.hasFew() {
+		if p.look(0) || limit <= 0 {
+			return p.ready
+		}
+	}
+	return p.Wait(limit)
+}
+
 // Sleep returns the connections that can be read or written, or none after a Wake or the limit.
 // The slice is valid until the next call.
 func (p *Poller) Sleep(limit time.Duration) []*Conn {
@@ -77,7 +88,7 @@ func (p *Poller) Sleep(limit time.Duration) []*Conn {
 
 func (p *Poller) look(limit time.Duration) bool {
 	var woken bool
-	if p.ready, woken = p.system.wait(p.ready[:0], limit); woken {
+	if p.ready, woken = p.system.wait(p.ready[:0], limit, p.woken.Load()); woken {
 		p.woken.Store(false)
 		p.mu.Lock()
 		p.ready = append(p.ready, p.flagged...)

@@ -1,9 +1,9 @@
 package socket
 
 import (
-	"io"
 	"net"
 	"os"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -21,6 +21,7 @@ type system struct {
 
 	mu    sync.Mutex
 	conns map[int32]*Conn
+	few   []*descriptor // all of them, while they are at most fewSockets
 }
 
 func newSystem() (*system, error) {
@@ -61,10 +62,50 @@ func (s *system) adopt(raw net.Conn, c *Conn) endpoint {
 	}
 	_ = raw.Close()
 	s.conns[int32(fd)] = c
-	return &descriptor{system: s, fd: fd}
+	d := &descriptor{system: s, fd: fd, conn: c}
+	c.endpoint = d
+	if len(s.conns) == len(s.few)+1 && len(s.conns) <= fewSockets {
+		s.few = append(s.few, d)
+	}
+	return d
 }
 
-func (s *system) wait(ready []*Conn, limit time.Duration) (_ []*Conn, woken bool) {
+// fewSockets are cheaper to try one by one than to ask epoll about and then read.
+const fewSockets = 3
+
+func (s *system) hasFew() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.few) == len(s.conns)
+}
+
+// tryFew adds the sockets that have read ahead, and reports whether that was a full look.
+func (s *system) tryFew(ready []*Conn, fetch bool) (_ []*Conn, looked bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	looked = fetch && len(s.few) == len(s.conns)
+	for _, d := range s.few {
+		if looked && !d.full.Load() {
+			d.readAhead()
+		}
+		if d.hasReadAhead() {
+			ready = append(ready, d.conn)
+		}
+		looked = looked && !d.full.Load()
+	}
+	return ready, looked
+}
+
+// wait returns the connections that need attention. rung says that the bell may have been rung.
+func (s *system) wait(ready []*Conn, limit time.Duration, rung bool) (_ []*Conn, woken bool) {
+	ready, looked := s.tryFew(ready, limit <= 0 && !rung)
+	if looked {
+		return ready, false
+	}
+	if len(ready) > 0 {
+		limit = 0
+	}
+	ahead := len(ready)
 	var count int
 	if milliseconds := int((max(limit, 0) + time.Millisecond - 1) / time.Millisecond); !spin.Raw(limit) {
 		count, _ = unix.EpollWait(s.epoll, s.events[:], milliseconds)
@@ -82,7 +123,8 @@ func (s *system) wait(ready []*Conn, limit time.Duration) (_ []*Conn, woken bool
 			var rings [8]byte
 			_, _ = unix.Read(s.bell, rings[:])
 			woken = true
-		} else if c := s.conns[event.Fd]; c != nil {
+		} else if c := s.conns[event.Fd]; c != nil && !slices.Contains(ready[:ahead], c) {
+			c.endpoint.(*descriptor).emptyUntil = 0
 			ready = append(ready, c)
 		}
 	}
@@ -94,50 +136,4 @@ func (s *system) wake() { _, _ = unix.Write(s.bell, []byte{1, 0, 0, 0, 0, 0, 0, 
 func (s *system) close() {
 	_ = unix.Close(s.epoll)
 	_ = unix.Close(s.bell)
-}
-
-type descriptor struct {
-	system *system
-	fd     int
-	full   bool
-}
-
-func (d *descriptor) transfer(call uintptr, p []byte, flags uintptr) (int, syscall.Errno) {
-	n, _, errno := unix.RawSyscall6(call, uintptr(d.fd), uintptr(unsafe.Pointer(&p[0])), uintptr(len(p)), flags, 0, 0)
-	return max(int(n), 0), errno
-}
-
-func (d *descriptor) read(p []byte) (int, error) {
-	n, errno := d.transfer(unix.SYS_RECVFROM, p, unix.MSG_DONTWAIT)
-	if n == 0 && errno == 0 {
-		return 0, io.EOF
-	}
-	return n, failure(errno)
-}
-
-func (d *descriptor) write(p []byte) (int, error) {
-	n, errno := d.transfer(unix.SYS_SENDTO, p, unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL)
-	if full := n < len(p); full != d.full {
-		events := uint32(unix.EPOLLIN)
-		if d.full = full; full {
-			events |= unix.EPOLLOUT
-		}
-		_ = d.system.watch(unix.EPOLL_CTL_MOD, d.fd, events)
-	}
-	return n, failure(errno)
-}
-
-func failure(errno syscall.Errno) error {
-	if errno == 0 || errno == unix.EAGAIN || errno == unix.EINTR {
-		return nil
-	}
-	return errno
-}
-
-func (d *descriptor) close() {
-	d.system.mu.Lock()
-	defer d.system.mu.Unlock()
-	delete(d.system.conns, int32(d.fd))
-	_ = d.system.watch(unix.EPOLL_CTL_DEL, d.fd, 0)
-	_ = unix.Close(d.fd)
 }

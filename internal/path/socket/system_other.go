@@ -19,7 +19,9 @@ func newSystem() (*system, error) {
 
 func (*system) adopt(net.Conn, *Conn) endpoint { return nil }
 
-func (s *system) wait(ready []*Conn, limit time.Duration) ([]*Conn, bool) {
+func (*system) hasFew() bool { return false }
+
+func (s *system) wait(ready []*Conn, limit time.Duration, _ bool) ([]*Conn, bool) {
 	if limit <= 0 && len(s.bell) == 0 {
 		return ready, false
 	}
