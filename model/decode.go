@@ -212,11 +212,11 @@ func (t *Type) branch(data []byte, at int) (chosen *Alternative, first, limit in
 	}
 	chosen = t.Alternative(t.Discriminant.Type.integer(data[at:]))
 	if t.Encoding == PlainVariant {
-		if chosen == nil { // some encoders leave the padding out, which is harmless at the end
-			first = min(roundUp(first, t.AlternativeAlign), len(data))
+		// Some encoders leave the padding out if nothing follows, which is harmless at the end.
+		if first = min(roundUp(first, t.AlternativeAlign), len(data)); chosen == nil {
 			return nil, first, first, nil
 		}
-		return chosen, roundUp(first, t.AlternativeAlign), len(data), nil
+		return chosen, first, len(data), nil
 	}
 	if first = roundUp(first, countSize) + countSize; first > len(data) {
 		return nil, 0, 0, errShort
