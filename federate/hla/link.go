@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"slices"
 
 	"github.com/alsp/alsp"
@@ -54,8 +55,8 @@ type Link struct {
 
 // Dial joins the federation that config.Confederation names, and creates it if need be. The link is a [*Link].
 func Dial(ctx context.Context, config alsp.Config) (federate.Link, error) {
-	if config.Restore != "" || config.SaveEvery > 0 {
-		return nil, errNoSaves
+	if err := refuseSaves(config); err != nil {
+		return nil, err
 	}
 	config.Logger = cmp.Or(config.Logger, slog.Default())
 	client, err := connect(ctx, config)
@@ -109,6 +110,19 @@ func (l *Link) join() error {
 }
 
 var errNoSaves = fmt.Errorf("%w: the HLA link neither saves nor restores", errors.ErrUnsupported)
+
+// refuseSaves also reads the variables that alsp.Join would, so that nobody counts on saves that are never made.
+func refuseSaves(config alsp.Config) error {
+	if config.Restore != "" || config.SaveEvery > 0 {
+		return errNoSaves
+	}
+	for _, name := range []string{"ALSP_RESTORE", "ALSP_SAVE_EVERY"} {
+		if os.Getenv(name) != "" {
+			return fmt.Errorf("%s is set: %w", name, errNoSaves)
+		}
+	}
+	return nil
+}
 
 // Save returns [errors.ErrUnsupported].
 func (*Link) Save(string, alsp.Time) error { return errNoSaves }

@@ -87,6 +87,18 @@ func TestATakenNameIsRefused(t *testing.T) {
 	}
 }
 
+func TestSavesThatTheEnvironmentAsksForAreRefused(t *testing.T) {
+	config := alsp.Config{Name: "a", Model: signals, Confederation: "saves", Connect: []string{"hla://" + serve(t, "tcp", "")}}
+	for _, name := range []string{"ALSP_RESTORE", "ALSP_SAVE_EVERY"} {
+		t.Run(name, func(t *testing.T) {
+			t.Setenv(name, "60")
+			if _, err := hla.Dial(t.Context(), config); !errors.Is(err, errors.ErrUnsupported) || !strings.Contains(err.Error(), name) {
+				t.Errorf("got %v", err)
+			}
+		})
+	}
+}
+
 // finalStates runs the joint example, and returns each member's whole model.
 func finalStates(t *testing.T, address string) map[string]string {
 	names := []string{"ground", "air", "naval", "logistics", "sensor"}
