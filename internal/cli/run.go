@@ -7,6 +7,8 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -55,6 +57,9 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 func (f *runFlags) run(cmd *cobra.Command, file string, env ...string) error {
 	if cmd.Flags().Changed("path") && len(f.connect) > 0 {
 		return errors.New("--path starts relays and --connect uses running ones: give only one")
+	}
+	if slices.ContainsFunc(f.connect, func(url string) bool { return strings.HasPrefix(strings.TrimSpace(url), "hla") }) {
+		return errors.New("an exercise cannot be supervised through an RTI: start each member yourself, with ALSP_CONNECT=hla://HOST:PORT and ALSP_EXPECT")
 	}
 	if !(f.pace >= 0) || math.IsInf(f.pace, 0) {
 		return fmt.Errorf("--pace must be 0 or more, not %g", f.pace)
