@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"testing"
@@ -52,5 +53,18 @@ func TestSavesTellsDamagedPartsFromAbsentOnes(t *testing.T) {
 	}
 	if save, damage := examineSave(dir, m); damage == nil || save.parts() != "damaged: b; not in this folder: c" {
 		t.Errorf("got %q, %v", save.parts(), damage)
+	}
+}
+
+func TestSavesListsThoseOfHLAFederations(t *testing.T) {
+	dir, m := t.TempDir(), saves.Manifest{ID: 1, Label: "noon", Members: []string{"a"}}
+	for _, folder := range []string{dir, filepath.Join(dir, "traffic")} {
+		if err := errors.Join(saves.WritePart(folder, m.Info(), "a", nil), saves.Commit(folder, "x", m.Info())); err != nil {
+			t.Fatal(err)
+		}
+	}
+	listed, faults := listSaves(dir)
+	if err := errors.Join(faults...); err != nil || len(listed) != 2 || listed[1].Label != "traffic/noon" || listed[1].parts() != "all sound" {
+		t.Errorf("got %v, %v", listed, err)
 	}
 }

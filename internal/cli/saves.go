@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
+	"path/filepath"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -26,17 +28,12 @@ func newSavesCommand() *cobra.Command {
 	dir := cmd.Flags().String("saves", saves.DefaultDir, "`folder` that holds the saves")
 	asJSON := cmd.Flags().Bool("json", false, "print a JSON array")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		committed, faults := saves.List(*dir)
-		listed := []listedSave{}
-		for _, m := range committed {
-			save, damage := examineSave(*dir, m)
-			listed, faults = append(listed, save), append(faults, damage)
-		}
+		listed, faults := listSaves(*dir)
 		switch {
 		case *asJSON:
 			line, err := json.Marshal(listed)
 			faults = append(faults, report(cmd, err, "%s", record.Printable(string(line))))
-		case len(committed) == 0:
+		case len(listed) == 0:
 			faults = append(faults, report(cmd, nil, "no saves in %q", *dir))
 		default:
 			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
@@ -58,6 +55,22 @@ type listedSave struct {
 	Damaged []string `json:"damaged,omitempty"`
 	// Absent parts are no fault, since each computer keeps those of its own members.
 	Absent []string `json:"absent,omitempty"`
+}
+
+// listSaves includes the saves of HLA federations, whose labels it gives as FOLDER/LABEL.
+func listSaves(dir string) (listed []listedSave, faults []error) {
+	listed = []listedSave{}
+	for _, federation := range append([]string{""}, saves.Federations(dir)...) {
+		folder := filepath.Join(dir, federation)
+		committed, others := saves.List(folder)
+		faults = append(faults, others...)
+		for _, m := range committed {
+			save, damage := examineSave(folder, m)
+			save.Label = path.Join(federation, m.Label)
+			listed, faults = append(listed, save), append(faults, damage)
+		}
+	}
+	return listed, faults
 }
 
 func examineSave(dir string, m saves.Manifest) (save listedSave, damage error) {

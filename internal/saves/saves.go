@@ -118,6 +118,9 @@ func ReadManifest(dir, label string) (m Manifest, err error) {
 	}
 	text, err := os.ReadFile(filepath.Join(dir, label, manifestFile))
 	if errors.Is(err, fs.ErrNotExist) {
+		if holdsSaves(filepath.Join(dir, label)) {
+			return m, fmt.Errorf("%q in %s is %w", label, dir, errFederation)
+		}
 		if _, err := os.Stat(filepath.Join(dir, label)); err == nil {
 			return m, fmt.Errorf("the save %q in %s is incomplete: it was never committed", label, dir)
 		}
@@ -174,13 +177,27 @@ func labels(dir string) (labels []string) {
 	return labels
 }
 
+var errFederation = errors.New("the folder of an HLA federation's saves, which only its federates can restore")
+
+func holdsSaves(dir string) bool {
+	return slices.ContainsFunc(labels(dir), func(label string) bool {
+		_, err := os.Stat(filepath.Join(dir, label, manifestFile))
+		return err == nil
+	})
+}
+
+// Federations returns the folders in dir that hold saves of their own, as each HLA federation's does.
+func Federations(dir string) []string {
+	return slices.DeleteFunc(labels(dir), func(name string) bool { return !holdsSaves(filepath.Join(dir, name)) })
+}
+
 // List returns the committed saves in a folder, oldest first, and what is wrong with the other labels there.
 func List(dir string) (committed []Manifest, faults []error) {
 	for _, label := range labels(dir) {
-		if m, err := ReadManifest(dir, label); err != nil {
-			faults = append(faults, err)
-		} else {
+		if m, err := ReadManifest(dir, label); err == nil {
 			committed = append(committed, m)
+		} else if !errors.Is(err, errFederation) {
+			faults = append(faults, err)
 		}
 	}
 	slices.SortFunc(committed, func(a, b Manifest) int { return cmp.Or(a.Written.Compare(b.Written), cmp.Compare(a.Time, b.Time)) })
