@@ -202,46 +202,77 @@ func TestAnEvolvedFederateHearsOfOneOwnerAtATime(t *testing.T) {
 	u.gets("informAttributeOwnership", car, u.attributes("place"), u.handle)
 }
 
-func TestOwnershipPassesBetweenAFederateAndANativeMember(t *testing.T) {
-	w := newWorld(t)
-	a := w.join("a")
+// nativeSeller starts a native member with a car, whose speed the federate a has asked for.
+func nativeSeller(t *testing.T) (a *user, sim *native, id alsp.ObjectID, car *pb.ObjectInstanceHandle) {
+	a = newWorld(t).join("a")
 	a.must("publishObjectClassAttributes", a.class("Car"), a.attributes("speed"))
 	a.follow("Car", "speed")
-	fom, err := model.Parse("traffic.xml", []byte(trafficXML))
-	ok := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	ok(err)
-	sim, err := alsp.Join(w.ctx, alsp.Config{Name: "native", Confederation: "Traffic", Connect: w.options.Network.URLs, Model: fom})
-	ok(err)
-	defer sim.Close()
-	await := func(want alsp.EventType) {
-		t.Helper()
-		for seen := false; !seen; {
-			ok(sim.Poll(w.ctx, time.Millisecond, func(e *alsp.Event) { seen = seen || e.Type == want }))
-		}
-	}
-	ok(sim.Publish("Car"))
-	_, err = sim.Start(w.ctx)
-	ok(err)
-	id, err := sim.Register(1, "Car")
-	ok(err)
-	ok(sim.Update(id, alsp.Untimed))
+	sim = a.joinNative()
+	sim.ok(sim.Publish("Car"))
+	_, err := sim.Start(a.ctx)
+	sim.ok(err)
+	id, err = sim.Register(1, "Car")
+	sim.ok(err)
+	sim.ok(sim.Update(id, alsp.Untimed))
 	car, speed := a.gets("discoverObjectInstance").(*pb.DiscoverObjectInstance).GetObjectInstance(), a.attributes("speed")
 	a.must("queryAttributeOwnership", car, speed)
 	a.gets("informAttributeOwnership", car, speed, result[*pb.FederateHandle](a, "getFederateHandle", "native"))
 	a.must("attributeOwnershipAcquisition", car, speed)
-	await(alsp.Wanted)
-	ok(sim.Unlock(id, alsp.Untimed, "speed"))
+	sim.await(alsp.Wanted)
+	return a, sim, id, car
+}
+
+type native struct {
+	*alsp.Simulation
+	w *world
+}
+
+func (w *world) joinNative(expect ...string) *native {
+	n := &native{w: w}
+	fom, err := model.Parse("traffic.xml", []byte(trafficXML))
+	n.ok(err)
+	n.Simulation, err = alsp.Join(w.ctx, alsp.Config{Name: "native", Confederation: "Traffic", Connect: w.options.Network.URLs, Model: fom, Expect: expect})
+	n.ok(err)
+	w.t.Cleanup(func() { _ = n.Close() })
+	return n
+}
+
+func (n *native) ok(err error) {
+	n.w.t.Helper()
+	if err != nil {
+		n.w.t.Fatal(err)
+	}
+}
+
+func (n *native) await(want alsp.EventType) {
+	n.w.t.Helper()
+	for seen := false; !seen; {
+		n.ok(n.Poll(n.w.ctx, time.Millisecond, func(e *alsp.Event) { seen = seen || e.Type == want }))
+	}
+}
+
+func TestOwnershipPassesBetweenAFederateAndANativeMember(t *testing.T) {
+	a, sim, id, car := nativeSeller(t)
+	speed := a.attributes("speed")
+	sim.ok(sim.Unlock(id, alsp.Untimed, "speed"))
 	a.gets("attributeOwnershipAcquisitionNotification", car, speed)
 
-	ok(sim.Lock(id, alsp.Untimed, "speed"))
-	await(alsp.Denied)
+	sim.ok(sim.Lock(id, alsp.Untimed, "speed"))
+	sim.await(alsp.Denied)
 	a.gets("requestAttributeOwnershipRelease", car, speed)
 	a.returns(speed, "attributeOwnershipDivestitureIfWanted", car, speed)
-	ok(sim.Lock(id, alsp.Untimed, "speed"))
-	await(alsp.Granted)
+	sim.ok(sim.Lock(id, alsp.Untimed, "speed"))
+	sim.await(alsp.Granted)
+}
+
+func TestAStampedUnlockPassesWhenItsOwnersStepIsGranted(t *testing.T) {
+	a, sim, id, car := nativeSeller(t)
+	a.regulate(1)
+	sim.ok(sim.Unlock(id, 5*alsp.Second, "speed"))
+	a.must("timeAdvanceRequest", 20.0)
+	a.gets("timeAdvanceGrant")
+	a.quiet()
+	_, err := sim.Advance(a.ctx, 20*alsp.Second, nil)
+	sim.ok(err)
+	a.gets("attributeOwnershipAcquisitionNotification", car, a.attributes("speed"))
 }
