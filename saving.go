@@ -2,7 +2,9 @@ package alsp
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"time"
 
 	"github.com/alsp/alsp/internal/acm"
@@ -29,6 +31,9 @@ func (s *Simulation) newCore(label string) (*acm.Core, error) {
 		return acm.New(config, s.node), nil
 	}
 	manifest, err := saves.ReadManifest(c.Saves, label)
+	if c.Observer && s.core != nil && errors.Is(err, fs.ErrNotExist) {
+		manifest.Members, err = s.regulators(), nil // a running confederation returns only to a save of its own members
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -43,6 +48,15 @@ func (s *Simulation) newCore(label string) (*acm.Core, error) {
 	core, state, err := acm.Restore(config, s.node, manifest.Info(), part)
 	s.resume = &resumed{label, state}
 	return core, err
+}
+
+func (s *Simulation) regulators() (names []string) {
+	for _, m := range s.core.Members() {
+		if !m.Observer {
+			names = append(names, m.Name)
+		}
+	}
+	return names
 }
 
 func (s *Simulation) giveStateBack() (err error) {

@@ -69,6 +69,8 @@ func (c *Core) held(t simtime.Time) bool {
 		return false
 	case !c.regulating() && len(c.clock.Peers()) == 0: // the run is over, and nobody is left to resume
 		return false
+	case c.self.Observer && t <= c.horizon.Time: // it joined at that time, and has yet to see how things stood
+		return false
 	case s.Paused && int64(t) > s.At:
 		return true
 	case s.Pace > 0 && t != simtime.End:

@@ -138,11 +138,12 @@ func (o *observer) catchUp(ctx context.Context, members alsp.Time) error {
 		return err
 	}
 	target := o.Reachable()
-	if target != alsp.End {
-		target = min(target, members)
-	}
 	if target <= o.Now() {
 		return nil
+	}
+	// Even a step of no length has its use: objects with several holders come as events from before our start.
+	if target != alsp.End {
+		target = max(min(target, members), o.Now())
 	}
 	_, err := o.Advance(ctx, target, o.receive)
 	return err
