@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/netip"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -48,11 +49,15 @@ native simulations, and with the federates of any other server that has the same
 	flags.StringVar(&f.options.Password, "password", "", "the `text` that federates must give to connect; better set ALSP_PASSWORD")
 	flags.BoolVar(&network.Insecure, "insecure", false, "allow plain text, or anyone to connect, beyond this computer")
 	flags.StringVar(&f.options.Saves, "saves", saves.DefaultDir, "the `folder` for federation saves")
+	flags.DurationVar(&f.options.Sessions.ResumeWindow, "resume-window", 10*time.Minute, "how long a federation waits for a federate whose connection has broken")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	return cmd
 }
 
 func (f *hlaFlags) serve(cmd *cobra.Command) (err error) {
+	if window := f.options.Sessions.ResumeWindow; window <= 0 {
+		return fmt.Errorf("--resume-window must be more than 0, not %v", window)
+	}
 	if f.options.TLS, err = f.tlsConfig(); err != nil {
 		return err
 	}

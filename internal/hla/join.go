@@ -98,7 +98,7 @@ func (x *federation) join(c *client, name, federateType string, more *model.Mode
 	}
 	switch x.remove(f); {
 	case errors.Is(err, refusal.Duplicate):
-		return nil, throw("FederateNameAlreadyInUse", "%v", err)
+		return nil, throw("FederateNameAlreadyInUse", "%v. A federate that has crashed keeps its name for the server's --resume-window, unless you run alsp evict NAME", err)
 	case errors.Is(err, acm.ErrConflict):
 		return nil, throw("InconsistentFOM", "%v", err)
 	}
