@@ -85,6 +85,7 @@ func (c *Core) heed(m *member, dormant bool, lookahead simtime.Time) (woken bool
 	}
 	if m.dormant = dormant; m.phase == started {
 		c.setPhase(m, started)
+		c.noteStarted(m)
 		c.countTime(m)
 		c.settleLosses()
 	}

@@ -13,6 +13,7 @@ type federation struct {
 	sent      []*stampedMessage
 	closed    map[*actor]simtime.Time // nothing up to this may still be delivered in order
 	wholeWait map[*actor]bool
+	mixed     bool // native members do not start until every federate has regulated
 }
 
 type stampedMessage struct {
@@ -42,7 +43,7 @@ func (f *federation) think(a *actor) {
 		a.await("sync", func(c *Core) error { return c.Sync("done") })
 	case a.step > 2*a.steps && c.Regulating():
 		a.advance(Advancing, 1000)
-	case !c.Regulating() && (a.step > 2*a.steps || a.roll(3) == 0):
+	case !c.Regulating() && (a.step > 2*a.steps || f.mixed && a.step == 2 || a.roll(3) == 0):
 		lookahead := simtime.Time(a.roll(3))
 		a.await(fmt.Sprint("regulate ", lookahead), func(c *Core) error { return c.Regulate(lookahead) })
 	default:
@@ -116,6 +117,7 @@ func TestFederatesKeepHLAsRulesOfTime(t *testing.T) {
 		f := &federation{closed: map[*actor]simtime.Time{}, wholeWait: map[*actor]bool{}}
 		for _, r := range p.founders {
 			r.config.Federate = p.IntN(4) > 0
+			f.mixed = f.mixed || !r.config.Federate
 			w.launch(r.config, r.seed, r.script, au, nil).federation = f
 		}
 		w.run(nil)

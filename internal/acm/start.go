@@ -46,7 +46,9 @@ func (c *Core) sayStart(to *audience) {
 
 func (c *Core) noteStarted(m *member) {
 	c.joining.sawAny = c.joining.sawAny || !m.Observer
-	c.noteExpected(m.Name)
+	if !m.dormant || c.config.Federate { // a native member would run away from a federate that does not regulate yet
+		c.noteExpected(m.Name)
+	}
 }
 
 func (c *Core) noteExpected(name string) {

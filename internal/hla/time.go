@@ -253,7 +253,11 @@ func (f *federate) beginWait() {
 	case t.wantConstraint: // nothing earlier than our time may come once we are told
 		t.wait = constraining
 		f.core.Constrain(true)
-		f.check(f.core.Request(acm.Advancing, acm.Available, f.core.Now()))
+		if now := f.core.Now(); now > 0 {
+			f.check(f.core.Request(acm.Advancing, acm.Available, now))
+		} else { // nothing is earlier, and native members may be waiting for us to start
+			f.check(f.core.Poll())
+		}
 	default:
 		t.waiting = false
 		f.check(f.core.Poll())

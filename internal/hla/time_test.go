@@ -2,6 +2,7 @@ package hla
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/alsp/alsp"
@@ -244,4 +245,24 @@ func TestSharingWithANativeMember(t *testing.T) {
 	if len(heard) != 2 || heard[1] != 3*alsp.Second/2 {
 		t.Errorf("the native member heard interactions at %v", heard)
 	}
+}
+
+func TestANativeMemberWaitsUntilAnExpectedFederateRegulates(t *testing.T) {
+	a := newWorld(t).join("a")
+	sim, started := a.joinNative("native", "a"), make(chan error, 1)
+	go func() {
+		_, err := sim.Start(a.ctx)
+		started <- err
+	}()
+	inspector, err := alsp.Inspect(a.ctx, alsp.Config{Confederation: "Traffic", Connect: a.options.Network.URLs})
+	sim.ok(err)
+	defer inspector.Close()
+	for held := false; !held; {
+		status, err := inspector.Status(a.ctx)
+		sim.ok(err)
+		held = slices.Equal(status.Missing, []string{"a"})
+	}
+	a.constrain().must("enableTimeRegulation", 1.0)
+	a.gets("timeRegulationEnabled", 0.0)
+	sim.ok(<-started)
 }
