@@ -1,6 +1,7 @@
 package exercise
 
 import (
+	"cmp"
 	"errors"
 	"os/exec"
 	"slices"
@@ -37,8 +38,16 @@ func (m *running) suspicion(members []*running) suspicion {
 	return cleared
 }
 
-func (m *running) declaredLost(members []*running) bool {
-	return slices.ContainsFunc(members, func(o *running) bool { return o.report != nil && slices.Contains(o.report.Lost, m.Name) })
+func (m *running) declaredLost(members []*running) bool { return m.accusers(members) > 0 }
+
+// accusers settles a tie in suspicion: an evicted member may take one of its evictors for lost.
+func (m *running) accusers(members []*running) (count int) {
+	for _, o := range members {
+		if o.report != nil && slices.Contains(o.report.Lost, m.Name) {
+			count++
+		}
+	}
+	return count
 }
 
 // blame finds the cause of a failure. A member that halts on hearing of a loss may well end before the
@@ -47,7 +56,7 @@ func (r *runner) blame(cause *running, members []*running, exits <-chan *running
 	timeout := time.After(settle)
 	for waiting := true; ; {
 		for _, m := range members {
-			if m.suspicion(members) > cause.suspicion(members) {
+			if cmp.Or(cmp.Compare(m.suspicion(members), cause.suspicion(members)), m.accusers(members)-cause.accusers(members)) > 0 {
 				cause = m
 			}
 		}
