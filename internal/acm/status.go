@@ -41,6 +41,13 @@ func (c *Core) Status() MemberStatus {
 		Name: c.self.Name, Time: c.now.Time, Lookahead: c.self.lookahead, Observer: c.self.Observer, Mode: cmp.Or(c.Steered(), c.wait.mode.String()),
 		WaitingFor: []string{}, Sent: c.sent, Received: c.received, QueuedBytes: c.queued(), Lag: c.lag().Seconds(),
 	}
+	if c.config.Journal != nil && c.joining.running { // a recorder is never granted a time, and waits for nobody
+		for _, m := range c.filter((*member).regulates) {
+			s.Time = max(s.Time, m.clock.Now)
+		}
+		s.Mode = "recording"
+		return s
+	}
 	if c.wait.mode == Syncing {
 		s.Label = c.wait.label
 	}

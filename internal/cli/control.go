@@ -7,22 +7,23 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/simtime"
 )
 
 func newPauseCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "pause",
 		Short:   "Stop every member at one simulation time",
-		Example: "  alsp pause\n  alsp pause --at 3600",
+		Example: "  alsp pause\n  alsp pause --at 2h",
 		Args:    cobra.NoArgs,
 	}
-	at := cmd.Flags().String("at", "", "run up to and including this `time`, in seconds, and pause there")
+	at := cmd.Flags().String("at", "", "run up to and including this `time`, such as 3600 or 90m, and pause there")
 	return inspecting(cmd, func(cmd *cobra.Command, in *alsp.Inspector, _ []string) error {
 		if *at == "" {
 			t, err := in.Pause(cmd.Context())
 			return report(cmd, err, "paused at %v", t)
 		}
-		t, err := alsp.ParseTime(*at)
+		t, err := simtime.ParseSpan(*at)
 		if err != nil {
 			return fmt.Errorf("--at: %w", err)
 		}

@@ -67,9 +67,12 @@ func TestTheDemoIsSteeredRecordedAndReplayed(t *testing.T) {
 	launch(t, demo)
 	first, _ := bufio.NewReader(log).ReadString('\n')
 	awaitStatus(t, mailbox, func(s alsp.Status) bool { return s.Time > 0 && s.Pace == 300 })
-	contains(t, alsptest.Output(t, "pause", mailbox, "--at", "43200"), "will pause at 43200")
+	contains(t, alsptest.Output(t, "pause", mailbox, "--at", "12h"), "will pause at 43200")
 	alsptest.Output(t, "pace", "0", mailbox)
 	awaitStatus(t, mailbox, func(s alsp.Status) bool { return s.Headline == "Paused at 43200." })
+	awaitStatus(t, mailbox, func(s alsp.Status) bool {
+		return slices.ContainsFunc(s.Members, func(m alsp.MemberStatus) bool { return m.Mode == "recording" && m.Time > 0 && len(m.WaitingFor) == 0 })
+	})
 	contains(t, alsptest.Output(t, "step", mailbox), "paused at 432")
 	alsptest.Output(t, "save", "noon", mailbox)
 	contains(t, alsptest.Output(t, "saves", "--saves", dir), "noon", "air, ground, logistics, naval, sensor")
@@ -119,6 +122,33 @@ func TestAStoppedMemberIsNamedAndEvicted(t *testing.T) {
 	alsptest.Output(t, "evict", "slow", mailbox)
 	if err := fast.Wait(); err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestAHaltNamesTheEvictedMember(t *testing.T) {
+	t.Parallel()
+	mailbox := "--connect=mailbox:" + rand.Text()
+	var output strings.Builder
+	demo := alsptest.Command(t, "demo", "--pace", "300", mailbox)
+	demo.Stderr = &output
+	launch(t, demo)
+	awaitStatus(t, mailbox, func(s alsp.Status) bool { return s.Time > 0 })
+	alsptest.Output(t, "evict", "naval", mailbox)
+	if demo.Wait() == nil {
+		t.Error("the run succeeded")
+	}
+	contains(t, output.String(), "alsp: member naval failed")
+}
+
+func TestRequestsThatCannotBeMetSayWhatToDo(t *testing.T) {
+	for command, want := range map[string]string{
+		"demo --connect hla://127.0.0.1:1":            "start each member yourself",
+		"status --connect tcp://127.0.0.1:1":          "found there: name one with --confederation",
+		"hla --listen 127.0.0.1:0 --resume-window 0s": "must be more than 0",
+	} {
+		if output, err := alsptest.Command(t, strings.Fields(command)...).CombinedOutput(); err == nil || !strings.Contains(string(output), want) {
+			t.Errorf("alsp %s: %v: %s", command, err, output)
+		}
 	}
 }
 

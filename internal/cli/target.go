@@ -3,10 +3,12 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/hla"
 	"github.com/alsp/alsp/internal/path/connect"
 	"github.com/alsp/alsp/model"
 )
@@ -22,9 +24,13 @@ func addTargetFlags(cmd *cobra.Command) *targetFlags {
 	cmd.Flags().Lookup("confederation").Usage = "the confederation's `name` (by default its model's, or the only one on this computer)"
 	cmd.Flags().StringArrayVar(&t.models, "model", nil, "a model `file`, whose name is the default confederation")
 	_ = cmd.RegisterFlagCompletionFunc("confederation", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		return connect.Confederations(t.connect), cobra.ShellCompDirectiveNoFileComp
+		return t.running(), cobra.ShellCompDirectiveNoFileComp
 	})
 	return t
+}
+
+func (t *targetFlags) running() []string {
+	return slices.DeleteFunc(connect.Confederations(t.connect), func(name string) bool { return name == hla.Directory })
 }
 
 func (t *targetFlags) find() (alsp.Config, error) {
@@ -39,8 +45,11 @@ func (t *targetFlags) find() (alsp.Config, error) {
 		}
 		return config, err
 	}
-	switch found := connect.Confederations(t.connect); len(found) {
+	switch found := t.running(); len(found) {
 	case 0:
+		if len(t.connect) > 0 {
+			return config, errors.New("no confederation was found there: name one with --confederation")
+		}
 		return config, errors.New("no confederation was found: name one with --confederation, and say where it is with --connect")
 	case 1:
 		config.Confederation = found[0]

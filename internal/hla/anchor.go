@@ -21,8 +21,8 @@ const (
 	// founder names the anchor that creates a federation. Since the core admits only one member of a name,
 	// only one of two servers that try at once succeeds.
 	founder = "HLA federation"
-	// directory is the confederation in which servers list their federations.
-	directory = "HLA federations"
+	// Directory is the confederation in which servers list their federations.
+	Directory = "HLA federations"
 	destroyed = "the federation was destroyed"
 )
 
@@ -105,7 +105,7 @@ func (x *federation) joined() []acm.MemberInfo {
 
 func (x *federation) adopt(session *fedpro.Session, c charter) error {
 	x.charter = c
-	return x.admit(session, directory, bystander("", emptyModel, card{x.name, c}), &x.listing)
+	return x.admit(session, Directory, bystander("", emptyModel, card{x.name, c}), &x.listing)
 }
 
 // found creates the federation, which find has just not found.
@@ -160,11 +160,11 @@ func (x *federation) tendAnchor() (moved bool) {
 
 // list returns the created federations that any server within reach has an anchor in.
 func (s *Server) list(session *fedpro.Session) (map[string]charter, error) {
-	x := newFederation(s, directory)
+	x := newFederation(s, Directory)
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	defer x.dropAnchor()
-	err := x.admit(session, directory, bystander("", emptyModel, card{}), &x.listing)
+	err := x.admit(session, Directory, bystander("", emptyModel, card{}), &x.listing)
 	if err != nil {
 		return nil, err
 	}

@@ -176,7 +176,7 @@ func addMIM(fom *model.Model, module *pb.FomModule) (*model.Model, error) {
 }
 
 func (c *client) create(name string, fom *model.Model, terms charter) error {
-	if name == "" || name == directory {
+	if name == "" || name == Directory {
 		return fmt.Errorf("%q cannot name a federation", name)
 	}
 	return c.server.visit(name, func(x *federation) error {
@@ -197,7 +197,7 @@ func (c *client) create(name string, fom *model.Model, terms charter) error {
 // visitExisting is Server.visit for a federation that must exist.
 func (c *client) visitExisting(name string, do func(*federation) error) error {
 	missing := throw("FederationExecutionDoesNotExist", "there is no federation %q: create it first", name)
-	if name == "" || name == directory {
+	if name == "" || name == Directory {
 		return missing
 	}
 	return c.server.visit(name, func(x *federation) error {
