@@ -135,6 +135,7 @@ func (c *Core) SetLookahead(lookahead simtime.Time) {
 	c.self.lookahead = lookahead
 	c.clock.SetLookahead(nil, lookahead)
 	c.promise = simtime.Max(c.promise, c.beyond(c.horizon))
+	c.report() // first, or the others would judge what we have sent so far by the new lookahead
 	c.saySwitches()
 }
 
