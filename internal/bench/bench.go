@@ -8,6 +8,7 @@ package bench
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -26,6 +27,8 @@ type Spec struct {
 	Bytes     int    `json:"bytes,omitempty"`
 	Path      string `json:"path"`
 	Interface string `json:"interface"`
+	// Record has alsp record run beside the members.
+	Record bool `json:"record,omitempty"`
 
 	// Duration is the least time to measure for.
 	Duration time.Duration `json:"-"`
@@ -109,7 +112,7 @@ func (s Spec) complete() (Spec, error) {
 	if s.Bytes == 0 && w.sized {
 		s.Bytes = 64
 	}
-	if s.Interface == "hla" {
+	if s.Interface == "hla" && s.Path != "tls" {
 		s.Path = "tcp" // to the server, which chooses the path behind it
 	}
 	switch {
@@ -125,6 +128,8 @@ func (s Spec) complete() (Spec, error) {
 		return s, fmt.Errorf("%s takes no --bytes", s.Workload)
 	case w.sized && (s.Bytes < 8 || s.Bytes > 1<<20):
 		return s, fmt.Errorf("--bytes must be from 8 to %d, not %d", 1<<20, s.Bytes)
+	case s.Record && s.Path == "memory":
+		return s, errors.New("the recorder is a process of its own: use --path mailbox or tcp")
 	case s.Count < 0:
 		return s, fmt.Errorf("--count must be positive, not %d", s.Count)
 	case s.Interface == "federate" && s.Workload != "exercise" && (s.Workload != "phold" || s.Members > len(typedInboxes)):
@@ -139,7 +144,7 @@ func (s Spec) complete() (Spec, error) {
 }
 
 var (
-	paths      = []string{"memory", "mailbox", "tcp"}
+	paths      = []string{"memory", "mailbox", "tcp", "tls", "tree", "nats"}
 	interfaces = []string{"go", "federate", "text", "python", "hla"}
 )
 

@@ -44,8 +44,8 @@ const cueLine = "cue"
 
 // A system is middleware that can be measured.
 type system interface {
-	// serve starts what the path needs beside the members; the server may be nil.
-	serve(ctx context.Context, spec Spec, scratch string) (address string, server *process.Process, err error)
+	// serve starts what the run needs beside the members.
+	serve(ctx context.Context, job Job, s *site) error
 	member(job Job) *exec.Cmd
 }
 
@@ -54,8 +54,11 @@ type Job struct {
 	Spec
 	Index         int // or everyMember
 	Address, Name string
-	modelFile     string
+	scratch       string
 }
+
+func (j Job) modelFile() string { return filepath.Join(j.scratch, "bench.yaml") }
+func (j Job) keyFile() string   { return filepath.Join(j.scratch, "bench.key") }
 
 const everyMember = -1
 
@@ -80,26 +83,27 @@ func runOnce(ctx context.Context, spec Spec, count int64, system system) (run, e
 		return run{}, err
 	}
 	defer os.RemoveAll(scratch)
-	address, server, err := system.serve(ctx, spec, scratch)
-	if err != nil {
+	job := Job{Spec: spec, Name: "bench-" + rand.Text()[:10], scratch: scratch}
+	job.Count = count
+	if err := os.WriteFile(job.modelFile(), []byte(modelText(spec.Members)), 0o600); err != nil {
+		return run{}, err
+	}
+	var site site
+	defer site.stop()
+	if err := system.serve(ctx, job, &site); err != nil {
 		return run{}, err
 	}
 	h := harness{run: run{tallies: make([]Tally, spec.Members)}, watchCPU: spec.Workload == "idle"}
-	if server != nil {
-		defer server.Stop()
+	for _, server := range site.servers {
 		h.pids = append(h.pids, server.PID())
-	}
-	job := Job{Spec: spec, Address: address, Name: "bench-" + rand.Text()[:10]}
-	job.Count, job.modelFile = count, filepath.Join(scratch, "bench.yaml")
-	if err := os.WriteFile(job.modelFile, []byte(modelText(spec.Members)), 0o600); err != nil {
-		return run{}, err
 	}
 	var commands []*exec.Cmd
 	if spec.Path == "memory" {
-		job.Index = everyMember
+		job.Index, job.Address = everyMember, site.entries[0]
 		commands = append(commands, system.member(job))
 	} else {
 		for job.Index = range spec.Members {
+			job.Address = site.entries[job.Index%len(site.entries)]
 			commands = append(commands, system.member(job))
 		}
 	}

@@ -104,7 +104,7 @@ func playGo(ctx context.Context, m *member) error {
 	w := workloads[m.Workload]
 	config := alsp.Config{
 		Name: memberName(m.Index), Lookahead: w.lookahead,
-		Connect: []string{m.Address}, Confederation: m.Name, Expect: m.expected(),
+		Connect: []string{m.Address}, Confederation: m.Name, Expect: m.expected(), Key: os.Getenv("ALSP_KEY"),
 	}
 	if isLate(m.Workload, m.Index) {
 		m.awaitCue()

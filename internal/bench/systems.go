@@ -3,14 +3,8 @@ package bench
 import (
 	"context"
 	_ "embed" // for the Python member
-	"errors"
-	"fmt"
-	"net"
-	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
-	"time"
 
 	"github.com/alsp/alsp/internal/process"
 )
@@ -21,40 +15,29 @@ var pythonMember string
 // ours is alsp itself.
 type ours struct{ binary string }
 
-func (o ours) serve(ctx context.Context, spec Spec, _ string) (string, *process.Process, error) {
-	if spec.Path != "tcp" {
-		return spec.Path + ":", nil, nil
-	}
-	cmd := o.command(spec, "relay", "abe", "--listen", "127.0.0.1:0", "--log-level", "warn")
-	if spec.Interface == "hla" {
-		cmd = o.command(spec, "server", "hla", "--listen", "127.0.0.1:0", "--log-level", "warn")
-	}
-	cmd.Env, cmd.Stderr = process.Environment(), os.Stderr
-	address, server, err := process.StartServer(ctx, cmd)
-	if spec.Interface == "hla" {
-		address = strings.Replace(address, "tcp://", "hla://", 1)
-	}
-	return address, server, err
-}
-
 func (o ours) member(job Job) *exec.Cmd {
 	name := "all"
 	if job.Index != everyMember {
 		name = memberName(job.Index)
 	}
-	cmd := o.command(job.Spec, name, append([]string{"bench", "member", job.Interface}, job.arguments()...)...)
+	cmd := o.command(job, name, append([]string{"bench", "member", job.Interface}, job.arguments()...)...)
+	env := append(cmd.Env, "ALSP_BIN="+o.binary, "ALSP_MODEL="+job.modelFile(), "ALSP_SAVES="+filepath.Join(job.scratch, "saves"))
 	if job.Interface == "python" {
 		cmd = exec.Command("python3", append([]string{"-c", pythonMember}, job.arguments()...)...)
 	}
-	cmd.Env = append(process.Environment(), "ALSP_BIN="+o.binary, "ALSP_MODEL="+job.modelFile)
+	cmd.Env = env
 	return cmd
 }
 
-func (o ours) command(spec Spec, name string, args ...string) *exec.Cmd {
-	if spec.Profiles != "" {
-		args = append(args, "--cpu-profile", filepath.Join(spec.Profiles, name+".prof"))
+func (o ours) command(job Job, name string, args ...string) *exec.Cmd {
+	if job.Profiles != "" {
+		args = append(args, "--cpu-profile", filepath.Join(job.Profiles, name+".prof"))
 	}
-	return exec.Command(o.binary, args...)
+	cmd := exec.Command(o.binary, args...)
+	if cmd.Env = process.Environment(); job.Path == "tls" {
+		cmd.Env = append(cmd.Env, "ALSP_KEY="+job.keyFile())
+	}
+	return cmd
 }
 
 // Peer is an IEEE 1516e RTI, reached through the federate in the bench folder.
@@ -111,44 +94,23 @@ func (p peerSetup) command(program string, args ...string) *exec.Cmd {
 	return exec.Command(program, args...)
 }
 
-func (p peerSetup) serve(ctx context.Context, _ Spec, scratch string) (string, *process.Process, error) {
+func (p peerSetup) serve(ctx context.Context, job Job, s *site) error {
 	switch {
 	case p.Server == "":
-		return p.Address, nil, nil
+		s.entries = []string{p.Address}
+		return nil
 	case p.path == "memory":
-		return "thread://", nil, nil
+		s.entries = []string{"thread://"}
+		return nil
 	case p.path == "pipe":
-		socket := filepath.Join(scratch, "rti")
-		server, err := p.startServer(ctx, "-f", "unix", socket)
-		return "pipe://" + socket, server, err
+		socket := filepath.Join(job.scratch, "rti")
+		s.entries = []string{"pipe://" + socket}
+		return s.startSilent(ctx, p.command(p.Server, "-f", socket), "unix", socket)
 	}
-	free, err := net.Listen("tcp", "127.0.0.1:0")
+	address, err := freeAddress()
 	if err != nil {
-		return "", nil, err
+		return err
 	}
-	address := free.Addr().String()
-	free.Close()
-	server, err := p.startServer(ctx, "-i", "tcp", address)
-	return "rti://" + address, server, err
-}
-
-// startServer waits until the server takes connections, since it does not say so.
-func (p peerSetup) startServer(ctx context.Context, flag, network, address string) (*process.Process, error) {
-	server, err := process.Start(p.command(p.Server, flag, address))
-	if err != nil {
-		return nil, err
-	}
-	for {
-		if probe, err := net.Dial(network, address); err == nil {
-			return server, probe.Close()
-		}
-		select {
-		case <-time.After(5 * time.Millisecond):
-		case <-server.Done():
-			return nil, errors.Join(fmt.Errorf("%s ended before it listened", p.Server), server.Wait())
-		case <-ctx.Done():
-			server.Stop()
-			return nil, ctx.Err()
-		}
-	}
+	s.entries = []string{"rti://" + address}
+	return s.startSilent(ctx, p.command(p.Server, "-i", address), "tcp", address)
 }

@@ -113,7 +113,7 @@ func (c Comparison) choose() ([]row, error) {
 		}
 	}
 	for _, path := range c.Paths {
-		if known := append(slices.Clone(paths), "hla"); !slices.Contains(known, path) {
+		if known := ([]string{"memory", "mailbox", "tcp", "hla"}); !slices.Contains(known, path) {
 			return nil, unknown("path", path, known)
 		}
 	}
