@@ -52,6 +52,25 @@ func TestPublishedFOMs(t *testing.T) {
 	}
 }
 
+// The merged editions of RPR carry a copy of the standard's MIM.
+func TestAnEmbeddedMIMHidesNoInheritedAttribute(t *testing.T) {
+	for _, folder := range []string{"rpr2-merged-2010", "rpr2-merged-2000", "restaurant-modules-portico", "ucef-gridlabd-2010"} {
+		for _, files := range [][]string{{published(t, folder)}, {published(t, "mim-2010"), published(t, folder)}} {
+			m, err := model.Load(files...)
+			if err != nil {
+				t.Error(err)
+				continue
+			}
+			for _, c := range m.Classes[1:] {
+				inherited := c.Parent.Attributes
+				if slot, err := c.Slot(model.PrivilegeToDelete); slot != 0 || err != nil || !slices.Equal(c.Attributes[:len(inherited)], inherited) {
+					t.Errorf("%s: %s lacks something of %s: %v", folder, c.Name, c.Parent.Name, err)
+				}
+			}
+		}
+	}
+}
+
 func TestEditionsOfRPRAgree(t *testing.T) {
 	m := must(model.Load(published(t, "rpr2-modules")))
 	for _, folder := range []string{"rpr2-merged-2010", "rpr2-merged-2000", "rpr2-merged-hla13", "netn4-hla4-with-rpr2"} {

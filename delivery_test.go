@@ -1,0 +1,43 @@
+package alsp_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/alsp/alsp"
+)
+
+func TestAValueThatDoesNotDecodeIsAnErrorThatNamesIt(t *testing.T) {
+	s := newSite(t, "a", "b")
+	a, b := s.join("a"), s.join("b")
+	s.start(a, b)
+	if err := a.Interact("Order", alsp.Untimed, alsp.Encoded("count", []byte{1})); !errors.Is(err, alsp.ErrType) || !strings.Contains(err.Error(), "count of Order") {
+		t.Errorf("sending too few bytes: %v", err)
+	}
+	s.ok(a.Interact("Order", alsp.Untimed, alsp.Int("count", 1)))
+	var err error
+	s.ok(b.Poll(s.ctx, time.Minute, func(e *alsp.Event) { err = e.Decode("count", new([]string)) }))
+	if err == nil || !strings.Contains(err.Error(), "count of Order from a") {
+		t.Errorf("decoding into another type: %v", err)
+	}
+}
+
+func TestAStampThatCannotBeKeptIsRefusedAndNeverBecomesADispatch(t *testing.T) {
+	s := newSite(t, "a", "watcher")
+	a, watcher := s.join("a"), s.join("watcher", func(c *alsp.Config) { c.Observer, c.Lookahead = true, 0 })
+	s.start(a, watcher)
+	if err := watcher.Interact("Order", alsp.Minute); !errors.Is(err, alsp.ErrState) {
+		t.Errorf("an observer's event: %v", err)
+	}
+	if err := a.Interact("Order", 0); !errors.Is(err, alsp.ErrTooEarly) {
+		t.Errorf("an event within the lookahead: %v", err)
+	}
+	s.ok(errors.Join(a.Interact("Order", 3*alsp.Second), a.Interact("Order", 2*alsp.Second), a.Resign(s.ctx)))
+	var heard []string
+	s.ok(second(watcher.Advance(s.ctx, 3*alsp.Second, into(&heard))))
+	if len(heard) < 2 || heard[0] != "interaction a 2" || heard[1] != "interaction a 3" {
+		t.Errorf("the observer heard %q", heard)
+	}
+}
