@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/alsp/alsp/internal/acm"
+	"github.com/alsp/alsp/internal/path/spin"
 )
 
 const (
@@ -51,7 +52,7 @@ func (n *naps) lasted() time.Duration {
 // take sleeps until something may have come, but no longer than limit.
 func (n *naps) take(limit time.Duration) {
 	s := n.s
-	if n.taken++; n.taken < 3 || n.lasted() < shortNap {
+	if n.taken++; !spin.Crowded() && (n.taken < 3 || n.lasted() < shortNap) {
 		limit = min(limit, shortNap)
 	} else if limit = min(limit, longNap); n.tend() {
 		return

@@ -38,7 +38,7 @@ func (s *Simulation) standBy() {
 		case s.asleep && (idle || pause == dozingLook && s.pumps == pumps+1): // a long wait polls now and then
 			pause, s.dozing = dozingLook, true
 		case !idle:
-			pause = min(2*pause, longestLook)
+			pause = min(2*pause, longestLook*time.Duration(1+s.node.Peers()/64)) // a crowd's steps take long anyway
 		case s.takeOver() || s.sends != sends:
 			pause, s.dozing = shortestLook, false
 		default:

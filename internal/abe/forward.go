@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/alsp/alsp/internal/path/link"
+	"github.com/alsp/alsp/internal/path/spin"
 	"github.com/alsp/alsp/internal/stream"
 	"github.com/alsp/alsp/internal/wire"
 )
@@ -15,6 +16,12 @@ const (
 	holdPerMember = 20 * time.Microsecond
 	holdPerPair   = 300 * time.Nanosecond
 	largeBatch    = 64 << 10
+
+	// Members that a broadcast has reached rest for restFactor times as long as it took to write, if they are a crowd.
+	// Otherwise N members that all announce something, as they do when they join or resign, cost N² writes.
+	crowd      = 64
+	restFactor = 4
+	maxRest    = 250 * time.Millisecond
 )
 
 var errStuck = errors.New("the other end has long stopped reading")
@@ -26,6 +33,7 @@ type hold struct {
 	blocked  bool     // the connection took only part of the output
 	earliest wire.Key // among the stamps in the output
 	due      time.Duration
+	rests    time.Duration // until when urgent output waits
 	hint     wire.Hint
 	// served says that a time-stepped member was sent all that its step needs. What comes now is for its next step.
 	served bool
@@ -141,14 +149,20 @@ func (h *hub) pend(p *port, stamp wire.Key) {
 // write writes the output that is due, and returns when more will be.
 func (h *hub) write() time.Duration {
 	next, held := h.never(), 0
+	h.written = h.written[:0]
 	for i := 0; i < len(h.pending); i++ { // closing a port may add to the list
 		p := h.pending[i]
+		if p.earliest == wire.Urgent {
+			p.due = min(p.due, p.rests)
+		}
 		if !p.closed && !p.release(h.now) {
 			h.pending[held], next = p, min(next, p.due)
 			held++
 			continue
 		}
-		p.pending = false
+		if p.pending = false; p.member != nil {
+			h.written = append(h.written, p)
+		}
 		p.conn.Flush()
 		if p.blocked = p.conn.Backlog() > 0; p.conn.Backlog() > 2*link.MaxBacklog {
 			h.close(p, errStuck)
@@ -156,14 +170,29 @@ func (h *hub) write() time.Duration {
 	}
 	clear(h.pending[held:])
 	h.pending = h.pending[:held]
+	h.rest()
 	return next
 }
 
+func (h *hub) rest() {
+	if len(h.written) > crowd {
+		now := spin.Now()
+		for _, p := range h.written {
+			p.rests = now + min(restFactor*(now-h.now), maxRest)
+		}
+	}
+	clear(h.written)
+}
+
 func (p *port) release(now time.Duration) bool {
-	if p.earliest == wire.Urgent || now >= p.due || p.conn.Backlog() >= largeBatch {
+	if now >= p.due || p.conn.Backlog() >= largeBatch {
 		return true
 	}
 	need := p.hint.Need
+	if need == wire.Urgent && now < p.rests {
+		p.due = min(p.due, p.rests)
+		return false
+	}
 	if p.hint.NextEvent {
 		need = min(need, p.earliest)
 	}

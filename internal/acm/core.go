@@ -145,6 +145,8 @@ func New(config Config, net wire.Sender) *Core {
 		clock:   clock.New(config.ID, config.Lookahead),
 		objects: store.Store{},
 		doomed:  map[*store.Object]tag{},
+		members: roster{byID: map[wire.NodeID]*member{}, byName: map[string][]*member{}},
+		joining: newJoining(config.Expect),
 		wait:    wait{mode: Joining},
 		hint:    wire.Hint{Bound: wire.Never},
 	}

@@ -31,10 +31,9 @@ const (
 
 // handshake is the state of joining and starting between us and one other member.
 type handshake struct {
-	awaited    bool // we are not admitted until it accepts
-	unanswered bool // we have yet to accept it
-	refused    bool // it may have been admitted since its hello, so we still await its end or its refusal of us
-	restored   bool // it resumes from the same save as we do
+	awaited  bool // we are not admitted until it accepts
+	refused  bool // it may have been admitted since its hello, so we still await its end or its refusal of us
+	restored bool // it resumes from the same save as we do
 
 	late     bool   // it said start when we were running
 	startsAt tag    // the earliest start that we allow it
@@ -50,7 +49,16 @@ type joining struct {
 	from      tag // the latest start that any welcome has named
 	startedAt tag
 	sawAny    bool            // some regulating member has started
-	started   map[string]bool // the expected members that have
+	expected  map[string]bool // and whether each has
+	unstarted int             // of those
+}
+
+func newJoining(expect []string) joining {
+	expected := make(map[string]bool, len(expect))
+	for _, name := range expect {
+		expected[name] = false
+	}
+	return joining{expected: expected, unstarted: len(expected)}
 }
 
 // Up greets a node that has attached.
@@ -114,12 +122,17 @@ func (c *Core) onHello(m *member, r *wire.Reader) {
 	role := r.Byte()
 	if role == roleProbe {
 		c.setPhase(m, probing)
+		c.members.bystanders = append(c.members.bystanders, m)
 		c.net.Optional(m.peer)
 		c.stopAwaiting(m)
 		return
 	}
-	m.Name, m.lookahead, m.keepOnLoss, m.federate = r.Text(), record.ReadTime(r), r.Bool(), r.Bool()
+	c.members.name(m, r.Text())
+	m.lookahead, m.keepOnLoss, m.federate = record.ReadTime(r), r.Bool(), r.Bool()
 	m.Key, m.Observer, m.optional = xxhash.Sum64String(m.Name), role != roleRegulating, role == roleOptional && !c.expects(m.Name)
+	if m.optional {
+		c.members.bystanders = append(c.members.bystanders, m)
+	}
 	senior, restoredID := r.Bool(), r.Fixed()
 	m.card = bytes.Clone(r.Bytes())
 	if c.readModel(m, r); r.Err() != nil || c.self.phase == left {
@@ -137,7 +150,7 @@ func (c *Core) onHello(m *member, r *wire.Reader) {
 	if m.optional {
 		c.net.Optional(m.peer)
 	}
-	m.unanswered = true
+	c.members.unanswered = append(c.members.unanswered, m)
 	c.accept(m)
 }
 
@@ -164,12 +177,20 @@ func (c *Core) vet(m *member) error {
 	if m.Name == c.self.Name {
 		return refusal.New(refusal.Duplicate, "the name %q is taken by another member: choose another", m.Name)
 	}
-	if m.model != nil {
-		if _, err := c.model.Extend(m.model); err != nil {
-			return fmt.Errorf("%w: the models of %s and %s differ: %w", ErrConflict, c.self.Name, m.Name, err)
-		}
+	if m.model == nil {
+		return nil
 	}
-	return nil
+	_, err := c.extended(m)
+	return err
+}
+
+// extended returns our model with what m's adds to it.
+func (c *Core) extended(m *member) (*model.Model, error) {
+	merged, err := c.model.Extend(m.model)
+	if err != nil {
+		return nil, fmt.Errorf("%w: the models of %s and %s differ: %w", ErrConflict, c.self.Name, m.Name, err)
+	}
+	return merged, nil
 }
 
 // clash refuses m, or gives way to it.
@@ -185,15 +206,15 @@ func (c *Core) clash(m *member, senior bool, why error) {
 
 // accept answers m's hello, unless the member that had its name has yet to leave.
 func (c *Core) accept(m *member) {
-	namesake := func(o *member) bool {
-		return o != m && o.Name == m.Name && (o.connected && (o.phase == admitted || o.phase == started) || c.losses.pending(o.id))
+	stays := func(o *member) bool {
+		return o.connected && (o.phase == admitted || o.phase == started) || c.losses.pending(o.id)
 	}
-	if !m.unanswered || m.phase >= left || m.phase == met && c.find(namesake) != nil {
+	if !slices.Contains(c.members.unanswered, m) || m.phase == met && c.members.hasNamesake(m, stays) {
 		return
 	}
-	m.unanswered = false
+	c.members.unanswered = without(c.members.unanswered, m)
 	// A stopped observer cannot say that it need not be waited for, so we say it.
-	bystanders := c.filter(func(o *member) bool { return o.connected && (o.optional || o.phase == probing) && o.Name != m.Name })
+	bystanders := slices.DeleteFunc(slices.Clone(c.members.bystanders), func(o *member) bool { return !o.connected || o.Name == m.Name })
 	c.tell(c.to(m), record.AppendIDs(c.control(record.Accept).Bool(c.expects(m.Name)), ids(bystanders)))
 }
 
@@ -262,9 +283,9 @@ func (c *Core) merge(m *member) {
 	if m.numbering = nil; m.model == nil {
 		return
 	}
-	merged, err := c.model.Extend(m.model)
+	merged, err := c.extended(m)
 	if err != nil {
-		c.clash(m, true, fmt.Errorf("%w: the models of %s and %s differ: %w", ErrConflict, c.self.Name, m.Name, err))
+		c.clash(m, true, err)
 		return
 	}
 	c.grow(merged)
@@ -279,4 +300,7 @@ func (c *Core) grow(merged *model.Model) {
 	}
 }
 
-func (c *Core) expects(name string) bool { return slices.Contains(c.config.Expect, name) }
+func (c *Core) expects(name string) bool {
+	_, expected := c.joining.expected[name]
+	return expected
+}

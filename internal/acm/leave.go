@@ -72,7 +72,7 @@ func (c *Core) leave(m *member) {
 	}
 	unwelcoming := c.wait.mode == Starting && m.phase == started && !m.Observer && !m.dormant && m.welcomed == 0
 	c.setPhase(m, left)
-	m.unanswered, m.claiming = false, false
+	c.members.unanswered, m.claiming = without(c.members.unanswered, m), false
 	if m.clock != nil {
 		c.clock.Remove(m.clock)
 	}
@@ -94,7 +94,7 @@ func (c *Core) leave(m *member) {
 }
 
 func (c *Core) acceptWaiting() {
-	for _, m := range c.filter(func(m *member) bool { return m.unanswered }) {
+	for _, m := range slices.Clone(c.members.unanswered) {
 		c.accept(m)
 	}
 }
@@ -105,11 +105,12 @@ func (c *Core) onDeparture(m *member, r *record.Record, body *wire.Reader) {
 	if r.Kind == record.Resign {
 		notice, why, orphans, knew = Resigned, resigned, body.Bool(), record.ReadNames(body)
 	}
-	m.Present, m.departing = false, false
+	m.Present, m.departing, c.members.departing = false, false, without(c.members.departing, m)
 	// Bequests reached only those whom the resigner knew, and after a loss there are none.
 	// And one whose subscriptions are untimed may have asked for the values when neither their holder nor we answered.
-	uninformed, heir := new(audience), c.heir() == c.self
+	uninformed := new(audience)
 	if orphans {
+		heir := c.heir() == c.self
 		uninformed = c.among(func(o *member) bool {
 			return o.live() && (!slices.Contains(knew, o.Name) || heir && (o.Observer || o.federate))
 		})
@@ -135,8 +136,8 @@ func (c *Core) onDeparture(m *member, r *record.Record, body *wire.Reader) {
 
 // retire frees the numbers of a departed member, except those that a late update from another holder could use.
 func (c *Core) retire(m *member) {
-	namesake := c.find(func(o *member) bool { return o != m && o.Name == m.Name })
-	if origin := c.objects[m.Name]; origin != nil && namesake == nil && m.Name != c.self.Name && origin.Empty() && !origin.Shared {
+	namesake := c.members.hasNamesake(m, func(*member) bool { return true })
+	if origin := c.objects[m.Name]; origin != nil && !namesake && m.Name != c.self.Name && origin.Empty() && !origin.Shared {
 		delete(c.objects, m.Name)
 		c.origin = c.objects[c.self.Name]
 	}

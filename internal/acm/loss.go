@@ -192,7 +192,7 @@ func (c *Core) decideLoss(l *loss) {
 		if m.Observer || m.dormant {
 			when = record.Dispatch
 		}
-		if m.departing, m.departure = true, when; c.self.phase == started {
+		if c.members.depart(m, when); c.self.phase == started {
 			c.enqueue(m, when, c.begin(record.Loss, when))
 		} else {
 			m.Present = false

@@ -104,6 +104,11 @@ type roster struct {
 	list   []*member
 	byPeer []*member
 	byID   map[wire.NodeID]*member
+	// These spare a look at every member for each one that comes or goes, which in a crowd would take minutes.
+	byName     map[string][]*member
+	bystanders []*member // optional observers and probes
+	departing  []*member
+	unanswered []*member // whose hello we have yet to accept
 
 	everyone, started *audience // nil until they are needed
 	reports           uint64    // how many we have sent, plus one
@@ -111,17 +116,53 @@ type roster struct {
 }
 
 func (c *Core) enrol(m *member) {
-	if c.members.byID == nil {
-		c.members.byID = map[wire.NodeID]*member{}
-	}
 	c.members.list, c.members.byID[m.id] = append(c.members.list, m), m
+	if m.Name != "" {
+		c.members.name(m, m.Name)
+	}
+	if m.departing {
+		c.members.departing = append(c.members.departing, m)
+	}
+}
+
+func (r *roster) name(m *member, name string) {
+	r.unname(m)
+	m.Name, r.byName[name] = name, append(r.byName[name], m)
+}
+
+func (r *roster) unname(m *member) {
+	if r.byName[m.Name] = without(r.byName[m.Name], m); len(r.byName[m.Name]) == 0 {
+		delete(r.byName, m.Name)
+	}
+}
+
+// hasNamesake reports whether another member of m's name matches.
+func (r *roster) hasNamesake(m *member, match func(*member) bool) bool {
+	return slices.ContainsFunc(r.byName[m.Name], func(o *member) bool { return o != m && match(o) })
+}
+
+// depart notes that a member's departure is queued.
+func (r *roster) depart(m *member, when tag) {
+	m.departing, m.departure, r.departing = true, when, append(without(r.departing, m), m)
+}
+
+func (r *roster) strike(m *member) {
+	r.list, r.bystanders, r.departing = without(r.list, m), without(r.bystanders, m), without(r.departing, m)
+	r.unname(m)
+	delete(r.byID, m.id)
+}
+
+func without(members []*member, m *member) []*member {
+	if i := slices.Index(members, m); i >= 0 {
+		return slices.Delete(members, i, i+1)
+	}
+	return members
 }
 
 // tidy forgets a member that is neither connected nor present.
 func (c *Core) tidy(m *member) {
 	if !m.connected && !m.Present {
-		c.members.list = slices.DeleteFunc(c.members.list, func(o *member) bool { return o == m })
-		delete(c.members.byID, m.id)
+		c.members.strike(m)
 	}
 }
 

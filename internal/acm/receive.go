@@ -141,7 +141,7 @@ func (c *Core) take(m *member, r *record.Record) {
 			return
 		}
 	case record.Resign:
-		m.departing, m.departure = true, r.When
+		c.members.depart(m, r.When)
 	case record.Took:
 		if r.Timed() {
 			m.tookAt = r.When

@@ -56,7 +56,8 @@ func ExpectedAfterRestore(config Config, save SaveInfo) []string {
 func (c *Core) writeOff(m *member) {
 	c.replay(m)
 	if c.leave(m); !m.departing {
-		m.departing, m.Present = true, true
+		m.Present = true
+		c.members.depart(m, m.departure)
 		c.enqueue(m, record.Dispatch, c.control(record.Loss))
 	}
 }
@@ -82,7 +83,7 @@ func (c *Core) vetRestore(m *member, restoredID uint64) (*member, error) {
 	}
 	saved := c.saves.absent[i]
 	delete(c.members.byID, saved.id)
-	c.members.list = slices.DeleteFunc(c.members.list, func(o *member) bool { return o == m })
+	c.members.strike(m)
 	saved.id, saved.peer, saved.connected, saved.clock, saved.handshake = m.id, m.peer, true, m.clock, m.handshake
 	saved.lookahead, saved.keepOnLoss, saved.model, saved.restored, saved.federate = m.lookahead, m.keepOnLoss, m.model, true, m.federate
 	saved.card, c.members.byID[m.id], c.members.byPeer[m.peer] = m.card, saved, saved
@@ -147,7 +148,8 @@ func (c *Core) Successor(next *Core) {
 	for _, m := range connected {
 		next.Up(m.peer, m.id)
 		fresh := next.members.byPeer[m.peer]
-		fresh.Name, fresh.stale = m.Name, m.stale
+		fresh.stale = m.stale
+		next.members.name(fresh, m.Name)
 	}
 	next.Ready()
 	for _, m := range connected {

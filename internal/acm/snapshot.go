@@ -119,8 +119,9 @@ func (c *Core) serve(m *member, declared interest.Declarations, when tag) {
 	fresh := func(o *store.Object, slot int) bool {
 		return m.wants.Wants[o.Class].Has(slot) && (before == nil || !before.Wants[o.Class].Has(slot))
 	}
-	heir := c.heir() == c.self
-	for _, o := range c.objects.All() {
+	objects := c.objects.All()
+	heir := len(objects) > 0 && c.heir() == c.self
+	for _, o := range objects {
 		at := when
 		if at.Time < 0 && o.Shared() && c.regulating() {
 			at = c.horizon // only the event order sorts out the parts of several holders

@@ -52,11 +52,9 @@ func (c *Core) noteStarted(m *member) {
 }
 
 func (c *Core) noteExpected(name string) {
-	if c.expects(name) {
-		if c.joining.started == nil {
-			c.joining.started = map[string]bool{}
-		}
-		c.joining.started[name] = true
+	if started, expected := c.joining.expected[name]; expected && !started {
+		c.joining.expected[name] = true
+		c.joining.unstarted--
 	}
 }
 
@@ -125,10 +123,10 @@ func (c *Core) earliestStart(m *member) tag {
 			start = simtime.Max(start, tag{Time: s.At})
 		}
 	}
-	for _, o := range c.members.list {
-		if o != m && o.Name == m.Name && o.departing {
+	for _, o := range c.members.departing {
+		if o != m && o.Name == m.Name {
 			start = simtime.Max(start, o.departure)
-		} else if o.departing && !m.Observer {
+		} else if !m.Observer {
 			start = simtime.Max(start, tag{Time: o.clock.Now})
 		}
 	}
@@ -172,11 +170,11 @@ func (c *Core) missing() []string {
 	if c.joining.running {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(c.config.Expect), func(name string) bool { return c.joining.started[name] })
+	return slices.DeleteFunc(slices.Clone(c.config.Expect), func(name string) bool { return c.joining.expected[name] })
 }
 
 func (c *Core) stepStart() Step {
-	if len(c.joining.started) < len(c.config.Expect) && len(c.missing()) > 0 || c.find(c.owesWelcome) != nil {
+	if c.joining.unstarted > 0 && !c.joining.running || c.find(c.owesWelcome) != nil {
 		return Blocked
 	}
 	c.joining.running = true

@@ -89,6 +89,9 @@ func New(id wire.NodeID, path Path, clock func() time.Duration) *Node {
 // ID returns the name that the other nodes know this one by.
 func (n *Node) ID() wire.NodeID { return n.id }
 
+// Peers returns the number of other nodes.
+func (n *Node) Peers() int { return len(n.byID) }
+
 // Hint implements wire.Sender.
 func (n *Node) Hint(h wire.Hint) { n.hint, n.hinted = h, true }
 

@@ -66,7 +66,8 @@ type Clock struct {
 	peers []*Peer
 	byID  map[wire.NodeID]*Peer
 	// gone holds the latest to leave, whose last notes may have reached a listener that we have yet to count.
-	gone []*Peer
+	gone    []*Peer
+	unswept int // those that have left since the early acknowledgements were last pruned
 
 	noted    []*Peer
 	owing    []*Peer
@@ -95,8 +96,10 @@ func (c *Clock) Add(p *Peer, lookahead simtime.Time) {
 // Pass stops counting a member that stays but no longer regulates. Events sent to it meanwhile go unnoted,
 // so a Recap must follow if it is added again.
 func (c *Clock) Pass(p *Peer) {
-	c.peers, c.safeKept = slices.DeleteFunc(c.peers, func(q *Peer) bool { return q == p }), false
-	p.everSent = true
+	if i := slices.Index(c.peers, p); i >= 0 {
+		c.peers = slices.Delete(c.peers, i, i+1)
+	}
+	p.everSent, c.safeKept = true, false
 }
 
 // SetLookahead changes a member's lookahead, or with nil our own.
@@ -125,8 +128,10 @@ func (c *Clock) Remove(p *Peer) {
 		c.gone = append(c.gone[max(0, len(c.gone)-goneKept):], &Peer{ID: p.ID, noteSeq: p.noteSeq})
 	}
 	delete(c.byID, p.ID)
-	for _, q := range c.peers {
-		if len(q.acked) > 0 {
+	// A sweep looks at every peer, so in a crowd it waits for several departures.
+	if c.unswept++; c.unswept > len(c.peers)/16 {
+		c.unswept = 0
+		for _, q := range c.peers {
 			maps.DeleteFunc(q.acked, func(id wire.NodeID, _ uint64) bool { return c.byID[id] == nil })
 		}
 	}

@@ -18,6 +18,7 @@ import (
 type system struct {
 	epoll, bell int
 	events      [128]unix.EpollEvent
+	parking     *os.File // the epoll set, once Go's poller watches it
 
 	mu    sync.Mutex
 	conns map[int32]*Conn
@@ -106,13 +107,7 @@ func (s *system) wait(ready []*Conn, limit time.Duration, rung bool) (_ []*Conn,
 		limit = 0
 	}
 	ahead := len(ready)
-	var count int
-	if milliseconds := int((max(limit, 0) + time.Millisecond - 1) / time.Millisecond); !spin.Raw(limit) {
-		count, _ = unix.EpollWait(s.epoll, s.events[:], milliseconds)
-	} else {
-		n, _, _ := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(s.epoll), uintptr(unsafe.Pointer(&s.events[0])), uintptr(len(s.events)), uintptr(milliseconds), 0, 0)
-		count = int(n)
-	}
+	count := s.poll(limit)
 	if count <= 0 {
 		return ready, false
 	}
@@ -131,9 +126,42 @@ func (s *system) wait(ready []*Conn, limit time.Duration, rung bool) (_ []*Conn,
 	return ready, woken
 }
 
+// poll returns the number of events.
+func (s *system) poll(limit time.Duration) (count int) {
+	switch milliseconds := int((max(limit, 0) + time.Millisecond - 1) / time.Millisecond); {
+	case spin.Raw(limit):
+		n, _, _ := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(s.epoll), uintptr(unsafe.Pointer(&s.events[0])), uintptr(len(s.events)), uintptr(milliseconds), 0, 0)
+		count = int(n)
+	case spin.Crowded():
+		count = s.park(limit)
+	default:
+		count, _ = unix.EpollWait(s.epoll, s.events[:], milliseconds)
+	}
+	return count
+}
+
+// park sleeps without holding a thread.
+func (s *system) park(limit time.Duration) (count int) {
+	if s.parking == nil {
+		_ = unix.SetNonblock(s.epoll, true)
+		s.parking = os.NewFile(uintptr(s.epoll), "epoll")
+	}
+	if file, err := s.parking.SyscallConn(); err == nil && s.parking.SetReadDeadline(time.Now().Add(limit)) == nil {
+		_ = file.Read(func(uintptr) bool {
+			count = s.poll(0)
+			return count > 0
+		})
+	}
+	return count
+}
+
 func (s *system) wake() { _, _ = unix.Write(s.bell, []byte{1, 0, 0, 0, 0, 0, 0, 0}) }
 
 func (s *system) close() {
-	_ = unix.Close(s.epoll)
+	if s.parking != nil {
+		_ = s.parking.Close()
+	} else {
+		_ = unix.Close(s.epoll)
+	}
 	_ = unix.Close(s.bell)
 }

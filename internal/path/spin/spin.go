@@ -32,6 +32,9 @@ func Now() time.Duration { return time.Since(epoch) }
 // spinners counts the open Spinners. If there are several, what one awaits may be a goroutine of this process.
 var spinners atomic.Int32
 
+// Crowded reports whether this process has so many waiters that they should neither poll nor each hold a thread.
+func Crowded() bool { return spinners.Load() > 64 }
+
 // napTime is the length of a first, cheap sleep after the polling.
 const napTime = 3 * time.Millisecond
 
@@ -56,7 +59,7 @@ func (s *Spinner) Close() { spinners.Add(-1) }
 // Wait polls ready, then takes a short nap, then sleeps for the rest of limit. sleep reports whether something came.
 // After a wait in which nothing came, it goes straight to sleep.
 func (s *Spinner) Wait(limit time.Duration, ready func() bool, sleep func(limit time.Duration, nap bool) bool) {
-	if s.idle && limit > napTime {
+	if s.idle && limit > napTime || Crowded() && !s.inProcess {
 		s.idle = !sleep(limit, false)
 		return
 	}
