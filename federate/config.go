@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -75,9 +74,9 @@ func Parse(name string, data []byte) (Config, error) {
 		"publish":       func(n *yaml.Node) { c.Publish = r.declarations(n, c.places, r.publication) },
 		"subscribe":     func(n *yaml.Node) { c.Subscribe = r.declarations(n, c.places, r.subscription) },
 		"observer":      func(n *yaml.Node) { c.Observer = r.Bool(n) },
-		"connect":       func(n *yaml.Node) { c.Connect = settings.Each(n, r.Text) },
+		"connect":       func(n *yaml.Node) { c.Connect = r.Names(n) },
 		"confederation": func(n *yaml.Node) { c.Confederation = r.Text(n) },
-		"expect":        func(n *yaml.Node) { c.Expect = settings.Each(n, r.Text) },
+		"expect":        func(n *yaml.Node) { c.Expect = r.Names(n) },
 		"key":           func(n *yaml.Node) { c.Key = r.path(n) },
 		"insecure":      func(n *yaml.Node) { c.Insecure = r.Bool(n) },
 		"on_loss": func(n *yaml.Node) {
@@ -194,11 +193,5 @@ func orEnv(list []string, name string) []string {
 	if len(list) > 0 && settings.FromRunner(name) == "" {
 		return list
 	}
-	list = nil
-	for item := range strings.SplitSeq(os.Getenv(name), ",") {
-		if item = strings.TrimSpace(item); item != "" {
-			list = append(list, item)
-		}
-	}
-	return list
+	return settings.Split(os.Getenv(name))
 }

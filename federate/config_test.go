@@ -44,6 +44,7 @@ func TestMistakesInAConfigurationAreNamed(t *testing.T) {
 		"subscribe: {Vessel: {filter: x}}":        {"f.yaml:3:", "unknown setting"},
 		"stpe: 1":                                 {"f.yaml:3:", `did you mean "step"`},
 		"publish:\n\t- Tug":                       {"f.yaml:4:", "not tabs"},
+		"# caf\xe9 au lait":                       {"f.yaml:3:", "not UTF-8"},
 		"step: 0":                                 {"f.yaml:3:", "positive"},
 		"lookahead: -1":                           {"f.yaml:3:", "not a time"},
 		"scale: NaN":                              {"f.yaml:3:", "not a scale"},
@@ -53,6 +54,13 @@ func TestMistakesInAConfigurationAreNamed(t *testing.T) {
 	} {
 		_, err := tryOpen("name: a\n" + text)
 		wantError(t, err, parts...)
+	}
+}
+
+func TestCommasPartMembersAndAddresses(t *testing.T) {
+	c := open(t, "name: a; expect: a, b; connect: tcp://x:1,tcp://y:2").Config()
+	if got := fmt.Sprintf("%q %q", c.Expect, c.Connect); got != `["a" "b"] ["tcp://x:1" "tcp://y:2"]` {
+		t.Error(got)
 	}
 }
 

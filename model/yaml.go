@@ -1,18 +1,14 @@
 package model
 
 import (
-	"bytes"
-	"errors"
-	"io"
 	"maps"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/alsp/alsp/internal/settings"
 	"github.com/alsp/alsp/internal/suggest"
 )
 
@@ -46,66 +42,29 @@ type yamlReader struct {
 	entries int // read so far; aliases could make them endless
 }
 
-var yamlLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-
 func (m *module) readYAML() error {
 	if len(m.data) > maxYAMLSize {
 		return Place{File: m.file}.errorf("a YAML model may not be larger than %d MiB", maxYAMLSize>>20)
 	}
-	var document, second yaml.Node
-	decoder := yaml.NewDecoder(bytes.NewReader(m.data))
-	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+	root, line, err := settings.Decode(m.data)
+	if err != nil {
+		return Place{m.file, line}.errorf("%v", err)
+	}
+	if root == nil {
 		return Place{m.file, 1}.errorf("the file is empty: expected objects or interactions")
-	} else if err != nil {
-		return m.yamlError(err)
 	}
 	r := &yamlReader{module: m}
-	if err := decoder.Decode(&second); err == nil && !isNull(second.Content[0]) {
-		return r.at(&second).errorf("a model file holds one YAML document, and a second begins here")
-	} else if err != nil && !errors.Is(err, io.EOF) {
-		return m.yamlError(err)
-	}
-	return r.mapping(document.Content[0], "name, types, objects and interactions", r.section)
-}
-
-var unquotedArray = regexp.MustCompile(`^[^#"']*:\s*\[\]\w`)
-
-func (m *module) yamlError(err error) error {
-	place, cause := Place{File: m.file, Line: 1}, err.Error()
-	if match := yamlLine.FindStringSubmatch(cause); match != nil {
-		line, _ := strconv.Atoi(match[1])
-		place.Line, cause = max(line, 1), cause[len(match[0]):]
-	}
-	for i, line := range strings.Split(string(m.data), "\n") {
-		switch line = strings.TrimRight(line, "\r"); {
-		case unquotedArray.MatchString(line):
-			return Place{m.file, i + 1}.errorf(`an array type needs quotes, as in "[]Position"`)
-		case strings.Contains(line, ":\u00a0"):
-			return Place{m.file, i + 1}.errorf("a no-break space follows the colon; type an ordinary space")
-		case i+1 == place.Line && line != "":
-			cause += ", near " + strconv.Quote(excerpt(line))
-		}
-	}
-	return place.errorf("%s", cause)
+	return r.mapping(root, "name, types, objects and interactions", r.section)
 }
 
 func (r *yamlReader) at(n *yaml.Node) Place { return Place{r.file, n.Line} }
 
-func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Tag == "!!null" }
-
-func followAlias(n *yaml.Node) *yaml.Node {
-	if n.Kind == yaml.AliasNode {
-		return n.Alias
-	}
-	return n
-}
-
 func (r *yamlReader) name(n *yaml.Node, what string) (declared, error) {
-	d := declared{name: followAlias(n).Value, place: r.at(n)}
+	d := declared{name: settings.Resolve(n).Value, place: r.at(n)}
 	switch r.entries++; {
 	case r.entries > maxSlots:
 		return d, d.place.errorf("the model has more than %d entries", maxSlots)
-	case followAlias(n).Kind != yaml.ScalarNode || strings.TrimSpace(d.name) == "":
+	case settings.Resolve(n).Kind != yaml.ScalarNode || strings.TrimSpace(d.name) == "":
 		return d, d.place.errorf("expected %s", what)
 	case n.Tag == "!!merge":
 		return d, d.place.errorf("merge keys (<<) are not supported; a subclass inherits attributes")
@@ -119,7 +78,7 @@ func (r *yamlReader) name(n *yaml.Node, what string) (declared, error) {
 
 // mapping visits the entries of n, of which nothing has none.
 func (r *yamlReader) mapping(n *yaml.Node, of string, visit func(key declared, value *yaml.Node) error) error {
-	if n = followAlias(n); n.Kind != yaml.MappingNode && !isNull(n) {
+	if n = settings.Resolve(n); n.Kind != yaml.MappingNode && !settings.IsEmpty(n) {
 		return r.at(n).errorf("expected a mapping of %s", of)
 	}
 	seen := map[string]int{}
@@ -128,14 +87,14 @@ func (r *yamlReader) mapping(n *yaml.Node, of string, visit func(key declared, v
 		if err != nil {
 			return err
 		}
-		if value := n.Content[i+1]; n.Style&yaml.FlowStyle != 0 && n.Content[i].Style == 0 && isNull(value) && strings.Contains(key.name, ":") {
+		if value := n.Content[i+1]; n.Style&yaml.FlowStyle != 0 && n.Content[i].Style == 0 && settings.IsEmpty(value) && strings.Contains(key.name, ":") {
 			return key.place.errorf("%q lacks a space after its colon", key.name)
 		}
 		if line, repeated := seen[key.name]; repeated {
 			return key.place.errorf("%q is already declared on line %d", key.name, line)
 		}
 		seen[key.name] = key.place.Line
-		if err := visit(key, followAlias(n.Content[i+1])); err != nil {
+		if err := visit(key, settings.Resolve(n.Content[i+1])); err != nil {
 			return err
 		}
 	}
@@ -164,7 +123,7 @@ func (r *yamlReader) declareType(key declared, value *yaml.Node) (err error) {
 	switch {
 	case shortNames[key.name] != "" || builtins()[key.name] != nil || key.name[0] == '[':
 		return key.place.errorf("%q is a built-in type", key.name)
-	case value.Kind == yaml.ScalarNode && !isNull(value):
+	case value.Kind == yaml.ScalarNode && !settings.IsEmpty(value):
 		d.form = aliasForm
 		d.base, err = r.typeName(key, value)
 	case len(value.Content) == 0:
@@ -201,7 +160,7 @@ func (r *yamlReader) enumerators(list *yaml.Node) (all []enumeratorDecl, err err
 
 // typeName reads a reference to a type, and spells built-in ones as HLA does.
 func (r *yamlReader) typeName(of declared, n *yaml.Node) (string, error) {
-	if n.Kind != yaml.ScalarNode || isNull(n) {
+	if n.Kind != yaml.ScalarNode || settings.IsEmpty(n) {
 		return "", of.place.errorf(`%q needs the name of a type, such as float64 or "[]Position"; records and enumerations are declared under types`, of.name)
 	}
 	element, arrays, place := n.Value, "", r.at(n)

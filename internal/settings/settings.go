@@ -3,13 +3,11 @@
 package settings
 
 import (
-	"bytes"
-	"errors"
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -45,8 +43,6 @@ func (r *Reader) Fail(at *yaml.Node, format string, args ...any) {
 	}
 }
 
-var yamlPlace = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-
 // Document parses the file. An empty one is an empty mapping.
 func (r *Reader) Document(data []byte) *yaml.Node {
 	empty := &yaml.Node{Kind: yaml.MappingNode, Line: 1}
@@ -54,49 +50,11 @@ func (r *Reader) Document(data []byte) *yaml.Node {
 		r.Fail(empty, "the file may have at most %d bytes", MaxBytes)
 		return empty
 	}
-	var document, second yaml.Node
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	err := decoder.Decode(&document)
-	if err == nil {
-		err = decoder.Decode(&second)
+	root, line, err := Decode(data)
+	if err != nil {
+		r.Fail(&yaml.Node{Line: line}, "%w", err)
 	}
-	if err == nil && !IsEmpty(second.Content[0]) {
-		r.Fail(&second, "the file holds a second document")
-	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		place := r.File + ":1: " // the library leaves out line 1
-		if match := yamlPlace.FindStringSubmatch(err.Error()); match != nil && match[1] != "" {
-			place = r.File + ":" + match[1] + ": "
-		}
-		r.Err = errors.New(place + yamlPlace.ReplaceAllString(err.Error(), "") + hint(data))
-	}
-	if len(document.Content) == 0 {
-		return empty
-	}
-	return document.Content[0]
-}
-
-// hint names what cannot be seen in a file, or was pasted along with it, since the parser does not.
-func hint(data []byte) string {
-	switch {
-	case bytes.Contains(data, []byte("\n\t")):
-		return "; indent with spaces, not tabs"
-	case bytes.ContainsRune(data, '\u00a0'):
-		return "; the file has a no-break space, which YAML does not take for a space"
-	case bytes.HasPrefix(data, []byte("```")):
-		return "; remove the lines of backticks"
-	}
-	return ""
-}
-
-// IsEmpty reports whether nothing was written for a value.
-func IsEmpty(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
-
-func resolve(node *yaml.Node) *yaml.Node {
-	if node.Alias != nil {
-		return node.Alias
-	}
-	return node
+	return cmp.Or(root, empty)
 }
 
 // Pairs visits a mapping in the order written.
@@ -107,7 +65,7 @@ func (r *Reader) Pairs(node *yaml.Node, visit func(key, value *yaml.Node)) {
 	}
 	lines := map[string]int{}
 	for pair := range slices.Chunk(node.Content, 2) {
-		key := resolve(pair[0])
+		key := Resolve(pair[0])
 		if line, twice := lines[key.Value]; twice {
 			r.Fail(key, "%q is already given on line %d", key.Value, line)
 		}
@@ -115,7 +73,7 @@ func (r *Reader) Pairs(node *yaml.Node, visit func(key, value *yaml.Node)) {
 			return
 		}
 		lines[key.Value] = key.Line
-		visit(key, resolve(pair[1]))
+		visit(key, Resolve(pair[1]))
 	}
 }
 
@@ -140,7 +98,7 @@ func Items(node *yaml.Node) (items []*yaml.Node) {
 		return []*yaml.Node{node}
 	}
 	for _, item := range node.Content {
-		items = append(items, resolve(item))
+		items = append(items, Resolve(item))
 	}
 	return items
 }
@@ -152,6 +110,24 @@ func Each(node *yaml.Node, read func(*yaml.Node) string) []string {
 		values = append(values, read(item))
 	}
 	return values
+}
+
+// Names reads a list, or one value with commas between the names, as a flag or a variable has them.
+func (r *Reader) Names(node *yaml.Node) []string {
+	if node.Kind == yaml.ScalarNode {
+		return Split(r.Text(node))
+	}
+	return Each(node, r.Text)
+}
+
+// Split returns what stands between commas, less spaces.
+func Split(text string) (items []string) {
+	for item := range strings.SplitSeq(text, ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
 }
 
 // OneOf reads one of some words, in any case.
