@@ -196,7 +196,7 @@ func (h *hub) links() []Link {
 	var links []Link
 	for _, p := range h.ports {
 		if p.member != nil || p.isTrunk() {
-			links = append(links, Link{Name: p.name, ABE: p.isTrunk(), Sent: p.conn.Sent, Received: p.conn.Received})
+			links = append(links, Link{Name: p.name, ABE: p.isTrunk(), Sent: p.conn.Sent, Received: p.conn.Received, Messages: p.conn.Queued})
 		}
 	}
 	for _, u := range h.uplinks {

@@ -141,6 +141,8 @@ type Link struct {
 	ABE bool
 	// Sent and Received count the bytes on this connection.
 	Sent, Received uint64
+	// Messages counts the frames sent.
+	Messages uint64
 	// Problem says why a link to one of the Peers is down. It is empty for a link that works.
 	Problem string
 }

@@ -10,7 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
-	"runtime/pprof"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -38,6 +38,8 @@ type job struct {
 	Objects, Steps        int
 	URL, Confederation    string
 	Saves, Restore        string
+
+	onLap func() // hears, in the test's process, of each lap of the first member
 }
 
 // result is how one member fared. Spans are named by the play.
@@ -57,7 +59,27 @@ type member struct {
 }
 
 // lap notes the time since the last lap.
-func (m *member) lap(name string) { m.Spans[name], m.last = time.Since(m.last), time.Now() }
+func (m *member) lap(name string) {
+	if m.Spans[name], m.last = time.Since(m.last), time.Now(); m.index == 0 {
+		fmt.Print(lapMark)
+	}
+}
+
+const lapMark = "\t" // which JSON ignores
+
+// output is what a process prints: marks, and then its results.
+type output struct {
+	text  []byte
+	onLap func()
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	for i := bytes.Count(p, []byte(lapMark)); i > 0 && o.onLap != nil; i-- {
+		o.onLap()
+	}
+	o.text = append(o.text, p...)
+	return len(p), nil
+}
 
 var (
 	plays = map[string]func(context.Context, *member) error{"hoard": hoard, "crowd": crowd, "campaign": campaign}
@@ -78,9 +100,6 @@ func TestMain(m *testing.M) {
 }
 
 func (j job) run() error {
-	if profile, err := os.Create(os.Getenv("SCALE_PROFILE")); err == nil && j.First == 0 && pprof.StartCPUProfile(profile) == nil {
-		defer pprof.StopCPUProfile()
-	}
 	results, faults := make([]result, j.Count), make([]error, j.Count)
 	var running sync.WaitGroup
 	for i := range j.Count {
@@ -133,7 +152,7 @@ func peakMiB() (mib int) {
 func spread(t *testing.T, j job, processes int, urls ...string) (all []result) {
 	t.Helper()
 	j.Confederation = t.TempDir()
-	outputs, children := make([]bytes.Buffer, processes), make([]*process.Process, processes)
+	outputs, children := slices.Repeat([]output{{onLap: j.onLap}}, processes), make([]*process.Process, processes)
 	for p := range processes {
 		j.First, j.Count, j.URL = p*j.Members/processes, (p+1)*j.Members/processes-p*j.Members/processes, urls[p%len(urls)]
 		text, err := json.Marshal(j)
@@ -149,7 +168,7 @@ func spread(t *testing.T, j job, processes int, urls ...string) (all []result) {
 	}
 	for p, child := range children {
 		var results []result
-		if err := errors.Join(child.Wait(), json.Unmarshal(outputs[p].Bytes(), &results)); err != nil {
+		if err := errors.Join(child.Wait(), json.Unmarshal(outputs[p].text, &results)); err != nil {
 			t.Fatal(err)
 		}
 		all = append(all, results...)

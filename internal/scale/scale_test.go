@@ -3,14 +3,10 @@ package scale
 import (
 	"context"
 	"errors"
-	"flag"
-	"fmt"
-	"log/slog"
 	"testing"
 	"time"
 
 	"github.com/alsp/alsp"
-	"github.com/alsp/alsp/internal/abe"
 )
 
 // hoard registers many objects, saves them, and updates them once more. Under a restore it begins at the save.
@@ -60,78 +56,6 @@ func TestManyObjectsAreSavedAndRestored(t *testing.T) {
 		}
 		t.Logf("%d objects: discovered in %v, saved in %v, restored in %v; peak %d MiB in a member", objects,
 			longest(first, "discover"), longest(first, "save"), longest(again, "start"), max(first[0].PeakMiB, again[0].PeakMiB))
-	}
-}
-
-// crowd only steps.
-func crowd(ctx context.Context, m *member) error {
-	err := m.startWithUnits(ctx)
-	for step := 1; step <= 2+m.Steps && err == nil; step++ {
-		if err = m.advance(ctx, alsp.Time(step)*alsp.Minute, nil); step == 2 {
-			m.lap("warm up")
-		}
-	}
-	m.lap("steps")
-	m.Received = int(m.Now() / alsp.Minute)
-	return errors.Join(err, m.Sync(ctx, "done", nil))
-}
-
-var (
-	crowdSize = flag.Int("members", 0, "the one size of crowd to run")
-	backbone  = flag.String("nats", "", "the URL of a NATS server on which the ABEs meet, instead of forming a tree")
-)
-
-// relays starts three ABEs, linked in a chain or through NATS.
-func relays(t *testing.T) (servers []*abe.Server, urls []string) {
-	for i := range 3 {
-		options := abe.Options{Listen: "127.0.0.1:0", Logger: slog.New(slog.DiscardHandler)}
-		if *backbone != "" {
-			options.Peers = []string{*backbone}
-		} else if i > 0 {
-			options.Peers = urls[i-1:]
-		}
-		server, err := abe.Start(options)
-		if err != nil {
-			t.Fatal(err)
-		}
-		t.Cleanup(func() { _ = server.Close() })
-		servers, urls = append(servers, server), append(urls, server.URL())
-	}
-	return servers, urls
-}
-
-func trunkBytes(servers []*abe.Server) (total uint64) {
-	for _, server := range servers {
-		for _, link := range server.Links() {
-			if link.ABE {
-				total += link.Sent
-			}
-		}
-	}
-	return total
-}
-
-func TestManyMembersStepTogether(t *testing.T) {
-	sizes := []int{30}
-	if *crowdSize > 0 {
-		sizes = []int{*crowdSize}
-	} else if *full {
-		sizes = []int{30, 100, 300, 1000}
-	}
-	for _, members := range sizes {
-		t.Run(fmt.Sprint(members), func(t *testing.T) {
-			servers, urls := relays(t)
-			j := job{Play: "crowd", Members: members, Steps: max(size(20, 30), size(0, 3_000_000)/members/members)}
-			results := spread(t, j, 6, urls...)
-			for _, r := range results {
-				if r.Received != 2+j.Steps {
-					t.Fatalf("a member ended at step %d", r.Received)
-				}
-			}
-			t.Logf("%d members: started in %v, %v a step, resigned in %v; peak %d MiB a process; %d kB a step between ABEs, set-up included",
-				members, longest(results, "start"), longest(results, "steps")/time.Duration(j.Steps), longest(results, "resign"),
-				results[0].PeakMiB, trunkBytes(servers)/uint64(j.Steps)/1000)
-		})
 	}
 }
 

@@ -23,6 +23,8 @@ type Conn struct {
 	Owner any
 	// Received and Sent count bytes.
 	Received, Sent uint64
+	// Queued counts frames.
+	Queued uint64
 
 	endpoint
 	in       []byte
@@ -75,6 +77,7 @@ func (c *Conn) Queue(parts ...[]byte) {
 	for _, part := range parts {
 		size += len(part)
 	}
+	c.Queued++
 	c.out = binary.LittleEndian.AppendUint32(c.out, uint32(size))
 	for _, part := range parts {
 		c.out = append(c.out, part...)
