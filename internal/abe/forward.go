@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/alsp/alsp/internal/path/link"
-	"github.com/alsp/alsp/internal/path/spin"
 	"github.com/alsp/alsp/internal/stream"
 	"github.com/alsp/alsp/internal/wire"
 )
@@ -16,12 +15,6 @@ const (
 	holdPerMember = 20 * time.Microsecond
 	holdPerPair   = 300 * time.Nanosecond
 	largeBatch    = 64 << 10
-
-	// Members that a broadcast has reached rest for restFactor times as long as it took to write, if they are a crowd.
-	// Otherwise N members that all announce something, as they do when they join or resign, cost N² writes.
-	crowd      = 64
-	restFactor = 4
-	maxRest    = 250 * time.Millisecond
 )
 
 var errStuck = errors.New("the other end has long stopped reading")
@@ -33,7 +26,8 @@ type hold struct {
 	blocked  bool     // the connection took only part of the output
 	earliest wire.Key // among the stamps in the output
 	due      time.Duration
-	rests    time.Duration // until when urgent output waits
+	mob      mob
+	rests    time.Duration // until when even urgent output waits, because of a mob
 	hint     wire.Hint
 	// served says that a time-stepped member was sent all that its step needs. What comes now is for its next step.
 	served bool
@@ -75,6 +69,9 @@ func (h *hub) route(p *port, r *wire.Reader) {
 		case to.via.member != nil:
 			to.via.conn.Queue(h.frame, packet)
 			h.pend(to.via, stamp)
+			if to.via.eager() {
+				to.via.mob.add(from.Index, h.now)
+			}
 		default:
 			if to.via.count++; to.via.count == 1 {
 				h.onward = append(h.onward, to.via)
@@ -140,19 +137,23 @@ func (h *hub) pend(p *port, stamp wire.Key) {
 	}
 	p.pending, p.earliest, p.due = true, stamp, h.now+holdTime
 	if p.member != nil {
-		members := time.Duration(len(p.member.home.nodes))
-		p.due += members * (holdPerMember + members*holdPerPair)
+		p.due += p.member.home.crowding()
 	}
 	h.pending = append(h.pending, p)
+}
+
+// crowding is how much longer a step takes for the number of members.
+func (c *confederation) crowding() time.Duration {
+	members := time.Duration(len(c.nodes))
+	return members * (holdPerMember + members*holdPerPair)
 }
 
 // write writes the output that is due, and returns when more will be.
 func (h *hub) write() time.Duration {
 	next, held := h.never(), 0
-	h.written = h.written[:0]
 	for i := 0; i < len(h.pending); i++ { // closing a port may add to the list
 		p := h.pending[i]
-		if p.earliest == wire.Urgent {
+		if p.eager() {
 			p.due = min(p.due, p.rests)
 		}
 		if !p.closed && !p.release(h.now) {
@@ -160,8 +161,8 @@ func (h *hub) write() time.Duration {
 			held++
 			continue
 		}
-		if p.pending = false; p.member != nil {
-			h.written = append(h.written, p)
+		if p.pending = false; p.mob.present(h.now) {
+			p.rests = h.now + p.member.home.crowding()/2
 		}
 		p.conn.Flush()
 		if p.blocked = p.conn.Backlog() > 0; p.conn.Backlog() > 2*link.MaxBacklog {
@@ -170,29 +171,20 @@ func (h *hub) write() time.Duration {
 	}
 	clear(h.pending[held:])
 	h.pending = h.pending[:held]
-	h.rest()
 	return next
 }
 
-func (h *hub) rest() {
-	if len(h.written) > crowd {
-		now := spin.Now()
-		for _, p := range h.written {
-			p.rests = now + min(restFactor*(now-h.now), maxRest)
-		}
-	}
-	clear(h.written)
-}
+// eager reports whether the output is of use at once, whatever the time.
+func (h *hold) eager() bool { return h.earliest == wire.Urgent || h.hint.Need == wire.Urgent }
 
 func (p *port) release(now time.Duration) bool {
 	if now >= p.due || p.conn.Backlog() >= largeBatch {
 		return true
 	}
-	need := p.hint.Need
-	if need == wire.Urgent && now < p.rests {
-		p.due = min(p.due, p.rests)
-		return false
+	if p.eager() {
+		return false // it rests
 	}
+	need := p.hint.Need
 	if p.hint.NextEvent {
 		need = min(need, p.earliest)
 	}

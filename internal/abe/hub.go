@@ -40,9 +40,8 @@ type hub struct {
 	settledAt time.Duration
 	beatAt    time.Duration // zero while there is nothing to watch
 
-	frame   wire.Buffer
-	onward  []*port
-	written []*port // the members written to in this turn
+	frame  wire.Buffer
+	onward []*port
 }
 
 // port is one connection. Its first frame shows whether a member or an ABE is at the other end.
