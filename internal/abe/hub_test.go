@@ -1,6 +1,7 @@
 package abe
 
 import (
+	"errors"
 	"log/slog"
 	"net"
 	"strings"
@@ -106,6 +107,17 @@ func TestGraceDoesNotRunWhileTheABEIsStopped(t *testing.T) {
 	b.now += DefaultGrace
 	if b.finishTurn(); len(b.nodes) != 0 {
 		t.Error("the member is never lost")
+	}
+}
+
+func TestALoopPutsTheOlderLinkToTheTest(t *testing.T) {
+	b := newBench(t, 0)
+	old, aside, fresh := b.connect(), b.connect(), b.connect()
+	b.feed(old, wire.Buffer{link.Relays}.Int(2).Fixed(1).Text("dead").Fixed(2).Text("leaf"))
+	b.feed(aside, wire.Buffer{link.Relays}.Int(1).Fixed(3).Text("other"))
+	err := b.handle(fresh, wire.Buffer{link.Relays}.Int(1).Fixed(2).Text("leaf"))
+	if !errors.Is(err, errLoop) || old.conn.Backlog() == 0 || aside.conn.Backlog() > 0 {
+		t.Errorf("got %v, with %d bytes for the older link and %d for another", err, old.conn.Backlog(), aside.conn.Backlog())
 	}
 }
 

@@ -62,6 +62,7 @@ func (h *hub) onTopology(p *port, kind byte, r *wire.Reader) error {
 	}
 	ours := h.relays(func(trunk *port) bool { return trunk != p })
 	if i := slices.IndexFunc(theirs, func(r relay) bool { return slices.Contains(ours, r) }); i >= 0 {
+		h.doubt(theirs[i], p)
 		why := fmt.Sprintf("%.400s and %.400s are already connected", theirs[0].name, h.self.name)
 		h.send(p, h.frame[:0].Byte(link.Loop).Text(why))
 		return fmt.Errorf("%w: %q", errLoop, why)
@@ -72,6 +73,16 @@ func (h *hub) onTopology(p *port, kind byte, r *wire.Reader) error {
 	}
 	h.reintroduce(p)
 	return nil
+}
+
+// doubt pings the link that an ABE is said to be behind, now that it has turned up on another. If it has moved
+// because its way died, this brings that to light: NATS tells of a death only those who send to the dead.
+func (h *hub) doubt(moved relay, seenOn *port) {
+	for _, trunk := range h.trunks {
+		if trunk != seenOn && slices.Contains(trunk.behind, moved) {
+			h.send(trunk, h.frame[:0].Byte(link.Ping))
+		}
+	}
 }
 
 // graft makes a port a link of the tree, and tells the other side all that we know.

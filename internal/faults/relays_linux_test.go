@@ -92,7 +92,7 @@ func TestKillingRelaysLeavesTheDigestUnchanged(t *testing.T) {
 	l := newLab(t)
 	want, key := l.undisturbedJoint(), filepath.Join(t.TempDir(), "key")
 	alsptest.Output(t, "keygen", key)
-	l.env = []string{"ALSP_KEY=" + key}
+	l.env = []string{"ALSP_KEY=" + key, "ALSP_LOG_LEVEL=debug"}
 	victims, brokers := l.natsCluster()
 	var abes []string
 	for i, scheme := range []string{"tls://", "tls://", "tcp://"} {
@@ -116,10 +116,16 @@ func TestKillingRelaysLeavesTheDigestUnchanged(t *testing.T) {
 		for len(pauses) < *kills && now.Load() != int64(alsp.End) && !r.someEnded() {
 			time.Sleep(time.Duration(random.Int64N(int64(200 * time.Millisecond))))
 			victim := victims[random.IntN(len(victims))]
+			for _, p := range victims {
+				p.skip()
+			}
 			victim.kill()
 			pause := l.longestPause(now)
 			if pauses = append(pauses, pause); pause > time.Second {
 				t.Logf("kill %d, of %s: %v", len(pauses), victim.name, pause)
+				for _, p := range victims {
+					t.Logf("%s said meanwhile:\n%s", p.name, p.said()[p.read:])
+				}
 			}
 			victim.start()
 			victim.url()
@@ -145,4 +151,30 @@ func (l *lab) longestPause(now *atomic.Int64) (longest time.Duration) {
 		return last == int64(alsp.End) || last > from+int64(30*alsp.Minute)
 	})
 	return longest
+}
+
+// A site that sends nothing to a dead ABE still places the leaf behind it, and takes the leaf's new link for a loop.
+func TestLeafMovingFromADeadABEOnNATSCutsNoOtherLinkForLong(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.env = []string{"ALSP_EXPECT=ann,bob"}
+	_, brokers := l.natsCluster()
+	first, firstURL := l.abe(l.at(7400), "--peer", brokers[0])
+	_, secondURL := l.abe(l.at(7401), "--peer", brokers[1])
+	leaf, _ := l.abe(l.at(7402), "--peer", firstURL+","+secondURL)
+	ann := l.member("ann", secondURL, "step")
+	l.member("bob", brokers[2], "step")
+	ann.expect(`(stepping\n){3}`) // by when all that was sent to the first ABE is confirmed
+	leaf.skip()
+	first.kill()
+	l.inspect(secondURL, func(context.Context, *alsp.Inspector) error { return nil }) // the second ABE finds out by telling of it
+	leaf.expect("msg=linked")
+	var longest time.Duration
+	ann.skip()
+	for range 5 {
+		began := time.Now()
+		ann.expect("stepping")
+		longest = max(longest, time.Since(began))
+	}
+	l.within(time.Second, longest, "longest pause")
 }

@@ -45,6 +45,12 @@ type peer struct {
 
 func (p *peer) audible(now time.Time) bool { return now.Sub(p.heard) < silenceLimit }
 
+// overdue says that an ABE has missed a beacon. If it has died, we must find out even though we have nothing to send it:
+// the ABEs that were behind it turn up elsewhere, and would look like a loop.
+func (p *peer) overdue(now time.Time) bool {
+	return !p.IsMember() && now.Sub(p.heard) > beaconInterval+tickInterval
+}
+
 func (p *peer) missing(now time.Time) bool {
 	return (p.session == nil || !p.session.admitted) && !p.declined && (p.audible(now) || now.Sub(p.listed) < silenceLimit)
 }

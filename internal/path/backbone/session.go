@@ -35,7 +35,9 @@ const (
 	checkInterval = 100 * time.Millisecond
 	retryInterval = 50 * time.Millisecond
 	// The pause doubles up to this while sessions are declined. At first the loop that an ABE sees may be stale news.
-	longestPause = time.Second
+	longestPause = 400 * time.Millisecond
+	// A session that lasts this long was not declined at sight, and the pauses start afresh.
+	settledAfter = time.Second
 )
 
 // session is the near end of a pipe whose far end the ABE has.
@@ -69,7 +71,7 @@ func (b *Backbone) tendSession(p *peer) {
 			b.endSession(p, false)
 		}
 	case s != nil:
-		if sent := s.sent.Load(); sent > s.confirmed && b.now.After(s.checkAt) {
+		if sent := s.sent.Load(); (sent > s.confirmed || p.overdue(b.now)) && b.now.After(s.checkAt) {
 			s.checkAt = b.now.Add(checkInterval)
 			b.say(p, messageCheck, sent)
 		}
@@ -148,7 +150,7 @@ func (b *Backbone) endSession(p *peer, declined bool) {
 		return
 	}
 	p.session, p.declined = nil, declined || p.declined && !s.admitted
-	if !p.declined || b.now.Sub(s.began) > longestPause {
+	if !p.declined || b.now.Sub(s.began) > settledAfter {
 		p.pause = 0
 	}
 	p.pause = min(max(2*p.pause, retryInterval), longestPause)

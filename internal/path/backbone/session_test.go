@@ -2,6 +2,7 @@ package backbone
 
 import (
 	"log/slog"
+	"net"
 	"testing"
 	"time"
 
@@ -34,5 +35,28 @@ func TestEveryKindOfMessageReachesTheOtherSite(t *testing.T) {
 		case <-time.After(30 * time.Second):
 			t.Fatalf("a message of kind %d was not sent", kind)
 		}
+	}
+}
+
+func TestDeadABEIsFoundOutThoughNothingIsSentToIt(t *testing.T) {
+	b, err := New(Options{URLs: []string{natstest.Start(t, server.Options{}).ClientURL()}, Site: Site{ID: 5}, Changed: func(View) {}})
+	if err == nil {
+		err = b.Connect(t.Context())
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer b.close()
+	dead, began := b.meet(Site{ID: 3}), time.Now()
+	pipe, _ := net.Pipe()
+	dead.heard, dead.session, b.now = began, &session{pipe: pipe}, began.Add(beaconInterval+2*tickInterval)
+	b.tendSession(dead)
+	select {
+	case m := <-b.inbox:
+		if b.receive(m); dead.session != nil {
+			t.Error("the session goes on")
+		}
+	case <-time.After(30 * time.Second):
+		t.Error("NATS was not asked")
 	}
 }
