@@ -17,6 +17,7 @@ import (
 	"github.com/alsp/alsp/internal/path/connect"
 	"github.com/alsp/alsp/internal/refusal"
 	"github.com/alsp/alsp/internal/saves"
+	"github.com/alsp/alsp/internal/settings"
 	"github.com/alsp/alsp/internal/simtime"
 	"github.com/alsp/alsp/internal/stream"
 	"github.com/alsp/alsp/model"
@@ -151,7 +152,7 @@ func (c *Config) check() error {
 	case c.Restore != "" && c.State == nil && !c.Observer:
 		return refusal.New(refusal.State, "%s is to restore %q, but does not take part in saves", c.Name, c.Restore)
 	}
-	return checkPace(c.Pace)
+	return cmp.Or(checkPace(c.Pace), settings.CheckJoin(c.Name, c.Observer, c.Confederation, c.Connect))
 }
 
 func (c *Config) open(ctx context.Context, visitor bool) (*stream.Node, error) {
