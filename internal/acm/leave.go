@@ -24,7 +24,7 @@ func (c *Core) Resign(keep bool) error {
 	case c.self.phase == started:
 		c.handOver(keep)
 	}
-	c.tell(c.among(func(m *member) bool { return m.phase != probing }), c.control(record.Goodbye))
+	c.tell(c.among(func(m *member) bool { return m.phase != probing }), c.goodbye())
 	c.self.phase = left
 	c.out.notices = slices.DeleteFunc(c.out.notices, func(e *Event) bool { return e.Type < Committed })
 	c.wait.run = nil
@@ -57,7 +57,10 @@ func (c *Core) handOver(keep bool) {
 	c.report()
 }
 
-func (c *Core) onGoodbye(m *member, _ *wire.Reader) {
+func (c *Core) onGoodbye(m *member, r *wire.Reader) {
+	if r.More() {
+		c.noteLeaver(readLeaver(r))
+	}
 	if !m.departing {
 		m.Present = false // it never knew that we had started, so we have nothing of its
 	}

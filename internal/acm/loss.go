@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/alsp/alsp/internal/acm/record"
+	"github.com/alsp/alsp/internal/recent"
 	"github.com/alsp/alsp/internal/refusal"
 	"github.com/alsp/alsp/internal/simtime"
 	"github.com/alsp/alsp/internal/wire"
@@ -27,8 +28,8 @@ type loss struct {
 
 type losses struct {
 	open   []*loss
-	closed map[wire.NodeID]tag // for members that hear of a loss late
-	names  []string
+	closed recent.Map[wire.NodeID, tag] // for members that hear of a loss late
+	names  recent.Map[string, struct{}]
 }
 
 func (l *losses) find(id wire.NodeID) *loss {
@@ -40,13 +41,15 @@ func (l *losses) find(id wire.NodeID) *loss {
 
 func (l *losses) pending(id wire.NodeID) bool { return l.find(id) != nil }
 
-func (l *losses) includes(id wire.NodeID) bool {
-	_, closed := l.closed[id]
-	return closed || l.pending(id)
-}
+func (l *losses) includes(id wire.NodeID) bool { return l.closed.Has(id) || l.pending(id) }
 
 // Lost returns the names of the regulating members that were lost while we ran.
-func (c *Core) Lost() []string { return c.losses.names }
+func (c *Core) Lost() (names []string) {
+	for name := range c.losses.names.All() {
+		names = append(names, name)
+	}
+	return names
+}
 
 // Down notes that a node is gone.
 func (c *Core) Down(peer wire.Peer, why string) {
@@ -108,9 +111,11 @@ func (c *Core) openLoss(id wire.NodeID, why string) *loss {
 	if m.connected {
 		c.net.Drop(m.peer, why)
 	}
-	c.abortSavesOf(m)
+	if c.abortSavesOf(m); m.phase == started {
+		c.noteLeaver(Leaver{Name: m.Name})
+	}
 	if m.phase == started && !m.Observer && !m.departing && c.self.phase == started {
-		if c.losses.names = append(c.losses.names, m.Name); c.config.HaltOnLoss {
+		if c.losses.names.Add(m.Name, struct{}{}); c.config.HaltOnLoss {
 			c.Fail(fmt.Errorf("%w: %s: %s", ErrLost, m.Name, why))
 		}
 	}
@@ -144,7 +149,7 @@ func (c *Core) hearLoss(from *member, r *wire.Reader, settled bool) {
 		c.Fail(fmt.Errorf("%w: %s", ErrDropped, why))
 		return
 	}
-	if final, ok := c.losses.closed[id]; ok {
+	if final, ok := c.losses.closed.Get(id); ok {
 		if !reply { // to a closed loss, which needs no reply in turn
 			c.sayLost(c.to(from), &loss{id: id, at: final, why: why, decided: true})
 		}
@@ -205,10 +210,8 @@ func (c *Core) decideLoss(l *loss) {
 }
 
 func (c *Core) closeLoss(l *loss) {
-	if c.losses.closed == nil {
-		c.losses.closed = map[wire.NodeID]tag{}
-	}
-	c.losses.open, c.losses.closed[l.id] = slices.DeleteFunc(c.losses.open, func(o *loss) bool { return o == l }), l.at
+	c.losses.open = slices.DeleteFunc(c.losses.open, func(o *loss) bool { return o == l })
+	c.losses.closed.Add(l.id, l.at)
 	c.clock.DropNotes(l.id)
 	c.acceptWaiting()
 }

@@ -26,6 +26,9 @@ func Restore(config Config, net wire.Sender, save SaveInfo, part []byte) (*Core,
 		return nil, nil, fmt.Errorf("%w: %s has the lookahead %v, but had %v in the save %q", ErrConflict, config.Name, config.Lookahead, c.self.lookahead, save.Label)
 	}
 	c.clock, c.saves.restoredID, c.joining.sawAny = clock.New(config.ID, c.self.lookahead), save.ID, true
+	for _, l := range save.Left {
+		c.saves.addLeaver(l)
+	}
 	for i, m := range c.saves.absent {
 		m.id, m.held = wire.NodeID(i+1), inFlight[m.Name] // any id that no node has
 		m.clock = new(clock.Peer)

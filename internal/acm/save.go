@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/alsp/alsp/internal/acm/record"
+	"github.com/alsp/alsp/internal/recent"
 	"github.com/alsp/alsp/internal/refusal"
 	"github.com/alsp/alsp/internal/simtime"
 	"github.com/alsp/alsp/internal/wire"
@@ -28,6 +29,8 @@ type SaveInfo struct {
 	Members []string
 	// Observers names the expected observers that were there.
 	Observers []string
+	// Left lists the expected members that had gone by then.
+	Left []Leaver
 }
 
 // Vault stores saves for a Core. Write and Commit must not block; they report to Core.Stored and Core.Committed.
@@ -62,9 +65,11 @@ type saves struct {
 	byID  map[uint64]*save
 	list  []*save // requested and not ended, in the order in which members cut for them
 	cut   *save   // we have cut for it
-	ended map[uint64]bool
+	ended recent.Map[uint64, struct{}]
 	last  *save // the latest to end, periodic ones aside
 	count uint64
+
+	leavers map[string]Leaver
 
 	restoredID uint64
 	absent     []*member // of a restored save, who have yet to say hello
@@ -72,9 +77,9 @@ type saves struct {
 
 func (s *saves) get(id uint64) *save {
 	if s.byID == nil {
-		s.byID, s.ended = map[uint64]*save{}, map[uint64]bool{}
+		s.byID = map[uint64]*save{}
 	}
-	if s.byID[id] == nil && !s.ended[id] {
+	if s.byID[id] == nil && !s.ended.Has(id) {
 		s.byID[id] = &save{SaveInfo: SaveInfo{ID: id}, marked: map[*member]bool{}, durable: map[*member]bool{}}
 	}
 	return s.byID[id]
@@ -306,6 +311,7 @@ func (c *Core) tryCommitting(s *save) {
 	default:
 		s.committing, s.Members = true, names(members)
 		s.Observers = names(c.filter(func(m *member) bool { return m.live() && m.Observer && !m.optional && !m.recorder }))
+		s.Left = c.leavers(s.Members)
 		c.config.Vault.Commit(s.SaveInfo)
 	}
 }
@@ -351,7 +357,8 @@ func (c *Core) end(s *save) {
 		c.saves.cut = nil
 	}
 	delete(c.saves.byID, s.ID)
-	c.saves.list, c.saves.ended[s.ID] = slices.DeleteFunc(c.saves.list, func(o *save) bool { return o == s }), true
+	c.saves.list = slices.DeleteFunc(c.saves.list, func(o *save) bool { return o == s })
+	c.saves.ended.Add(s.ID, struct{}{})
 	if s.part, s.inFlight = nil, nil; !s.Periodic {
 		c.saves.last = s
 	}

@@ -77,7 +77,8 @@ func (c *Core) onStart(m *member, r *wire.Reader) {
 	if m.late {
 		counted = c.filter(func(o *member) bool { return o != m && o.regulates() && !o.parting })
 	}
-	c.tell(c.to(m), c.syncs.appendPassed(c.appendExpected(record.AppendIDs(b, ids(counted)), m)))
+	b = c.appendExpected(record.AppendIDs(b, ids(counted)), m)
+	c.tell(c.to(m), c.appendLeavers(c.syncs.appendPassed(b), m))
 }
 
 // appendExpected tells a late joiner who has started with us, or it would wait for those that have left since.
@@ -143,6 +144,7 @@ func (c *Core) onWelcome(m *member, r *wire.Reader) {
 	}
 	if c.joining.from = simtime.Max(c.joining.from, start); c.saves.restoredID == 0 && !c.joining.running {
 		c.syncs.readPassed(r)
+		c.readLeavers(r)
 		c.horizon = simtime.Max(c.horizon, start)
 	}
 	m.findsUs = late

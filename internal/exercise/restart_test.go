@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -80,6 +81,15 @@ func TestAMemberThatResignedBeforeTheSaveIsNotRestarted(t *testing.T) {
 	undisturbed := alsptest.Output(t, "run", filepath.Join(dir, "x.yaml"))
 	if strings.Count(output, "joined early") != 1 || alsptest.Digest(t, output) != alsptest.Digest(t, undisturbed) {
 		t.Errorf("restarted:\n%s\nundisturbed:\n%s", output, undisturbed)
+	}
+	// The second restore is of a save that the first has made.
+	for range 2 {
+		kept, _ := saves.List(filepath.Join(dir, "saves"))
+		kept = slices.DeleteFunc(kept, func(m saves.Manifest) bool { return m.Confederation != kept[len(kept)-1].Confederation })
+		restored := alsptest.Output(t, "run", filepath.Join(dir, "x.yaml"), "--restore", kept[0].Label)
+		if strings.Contains(restored, "joined early") || alsptest.Digest(t, restored) != alsptest.Digest(t, undisturbed) {
+			t.Errorf("restored:\n%s\nundisturbed:\n%s", restored, undisturbed)
+		}
 	}
 }
 

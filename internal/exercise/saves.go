@@ -1,10 +1,13 @@
 package exercise
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/acm"
 	"github.com/alsp/alsp/internal/saves"
 )
 
@@ -21,9 +24,8 @@ func (r *runner) restore(label string) error {
 	}
 	r.from = save
 	for _, m := range r.Members {
-		// A save does not say who had left by then, so this cannot be told from a member that is new.
-		if m.Expected && !r.inSave(m) {
-			return fmt.Errorf("member %s is not in the save %q: if it had resigned by then, take it out of the exercise; if it is new, give it expect: false to join late", m.Name, label)
+		if m.Expected && !r.inSave(m) && r.leaver(m) == nil {
+			return fmt.Errorf("member %s is not in the save %q: give it expect: false to join late, or take it out of the exercise", m.Name, label)
 		}
 	}
 	return saves.Check(r.Saves, save)
@@ -46,7 +48,22 @@ func (r *runner) inSave(m Member) bool {
 	return slices.Contains(r.from.Members, m.Name) || slices.Contains(r.from.Observers, m.Name)
 }
 
-// finished stands for a member that had resigned before the save, and so is not
+// leaver returns what the save says of a member that had gone by then, if anything. A loss counts only where the run goes on after one.
+func (r *runner) leaver(m Member) *running {
+	i := slices.IndexFunc(r.from.Left, func(l acm.Leaver) bool { return l.Name == m.Name })
+	if i < 0 || !r.from.Left[i].Resigned && !r.OnLoss.goesOn() {
+		return nil
+	}
+	gone := &running{Member: m, ended: true}
+	if l := r.from.Left[i]; l.Resigned {
+		gone.report = &alsp.Report{Name: l.Name, Time: l.Time, Sent: l.Sent, Received: l.Received, Digest: fmt.Sprintf("%016x", l.Digest), Resigned: true}
+	} else {
+		gone.failure = errors.New("it was lost before the save")
+	}
+	return gone
+}
+
+// finished stands for a member that had gone before the save, and so is not
 // started again. It is nil for any other.
 func (r *runner) finished(index int) *running {
 	m := r.Members[index]
@@ -57,7 +74,7 @@ func (r *runner) finished(index int) *running {
 		return &running{Member: m, ended: true, report: r.earlier[index].report}
 	}
 	if m.Expected {
-		return &running{Member: m, ended: true}
+		return cmp.Or(r.leaver(m), &running{Member: m, ended: true})
 	}
 	return nil // it had yet to join
 }

@@ -48,13 +48,14 @@ type Manifest struct {
 	Time          simtime.Time `json:"time"`
 	Members       []string     `json:"members"`
 	Observers     []string     `json:"observers,omitempty"`
+	Left          []acm.Leaver `json:"left,omitempty"`
 	Periodic      bool         `json:"periodic"`
 	Written       time.Time    `json:"written"`
 }
 
 // Info returns the manifest in the core's terms.
 func (m Manifest) Info() acm.SaveInfo {
-	return acm.SaveInfo{ID: m.ID, Label: m.Label, At: m.Time, Periodic: m.Periodic, Members: m.Members, Observers: m.Observers}
+	return acm.SaveInfo{ID: m.ID, Label: m.Label, At: m.Time, Periodic: m.Periodic, Members: m.Members, Observers: m.Observers, Left: m.Left}
 }
 
 func partsDir(dir, label string, id uint64) string {
@@ -85,7 +86,7 @@ func DiscardPart(dir string, s acm.SaveInfo, member string) {
 func Commit(dir, confederation string, s acm.SaveInfo) error {
 	replaced, err := ReadManifest(dir, s.Label)
 	replaces := err == nil && replaced.ID != s.ID
-	text, err := json.MarshalIndent(Manifest{Version, s.ID, s.Label, confederation, s.At, s.Members, s.Observers, s.Periodic, time.Now().UTC()}, "", "  ")
+	text, err := json.MarshalIndent(Manifest{Version, s.ID, s.Label, confederation, s.At, s.Members, s.Observers, s.Left, s.Periodic, time.Now().UTC()}, "", "  ")
 	if err == nil {
 		err = writeDurably(dir, filepath.Join(dir, s.Label, manifestFile), text, []byte("\n"))
 	}
