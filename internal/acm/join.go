@@ -20,7 +20,7 @@ import (
 // so two that clash are never both admitted.
 
 // protocol changes whenever two versions of the core would misread each other.
-const protocol = 1
+const protocol = 2
 
 const (
 	roleRegulating = iota
@@ -95,6 +95,9 @@ func (c *Core) Up(peer wire.Peer, id wire.NodeID) {
 	c.tell(c.to(m), b.Bool(c.self.keepOnLoss).Bool(c.self.federate).Bool(c.self.phase >= admitted).Fixed(c.saves.restoredID).Bytes(c.config.Card).Bytes(c.modelBytes()))
 	if c.config.Journal != nil {
 		c.tell(c.to(m), c.control(record.Journal))
+	}
+	if c.clock.WantsNotes() {
+		c.tell(c.to(m), c.control(record.WantNotes))
 	}
 	if c.self.phase >= admitted {
 		c.tell(c.to(m), c.control(record.Admitted))

@@ -84,7 +84,7 @@ type audience struct {
 	peers  []wire.Peer
 	clocks []*clock.Peer // of those who regulate
 	self   bool
-	// noted is a stamp that the clock has accounted for since report number notedAt; later ones change nothing.
+	// noted is a stamp that the clock has accounted for while the roster's notes stood at notedAt; later ones change nothing.
 	noted   tag
 	notedAt uint64
 }
@@ -111,7 +111,7 @@ type roster struct {
 	unanswered []*member // whose hello we have yet to accept
 
 	everyone, started *audience // nil until they are needed
-	reports           uint64    // how many we have sent, plus one
+	notes             uint64    // changes whenever events must be noted afresh
 	version           uint64    // counts the changes of audiences
 }
 

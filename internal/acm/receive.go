@@ -175,6 +175,7 @@ func init() { // not in the declaration, since the handlers refer back to the ta
 		record.Ping: (*Core).onPing, record.Pong: (*Core).onPong, record.Ask: (*Core).onAsk,
 		record.SaveRequest: (*Core).onSaveRequest, record.Marker: (*Core).onMarker,
 		record.Durable: (*Core).onDurable, record.Abort: (*Core).onAbort,
+		record.WantNotes: (*Core).onWantNotes, record.WillNote: (*Core).onWillNote,
 		record.Steer: (*Core).onSteer, record.Journal: (*Core).onJournal,
 	}
 }

@@ -44,8 +44,8 @@ func (c *Core) transmit(to *audience, when tag, b []byte) {
 	key := wire.Urgent
 	if when.Time >= 0 {
 		key, c.latest = max(wire.Key(when.Time), 1), simtime.Max(c.latest, when)
-		if to.notedAt != c.members.reports+1 || when.Before(to.noted) {
-			to.noted, to.notedAt = when, c.members.reports+1
+		if to.notedAt != c.members.notes+1 || when.Before(to.noted) {
+			to.noted, to.notedAt = when, c.members.notes+1
 			for _, p := range to.clocks {
 				c.clock.Sent(p, when)
 			}

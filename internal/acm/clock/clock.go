@@ -12,6 +12,10 @@
 // reported (so its bound covers it), or sent before its own sender's report (so a note covers it), or sent
 // after it (so ours was not the first).
 //
+// A member that only steps has no bound but its promise, so it needs no notes, which in a crowd would far outweigh
+// the events. A member asks for them before its bound first exceeds its promise. Until another has agreed, it reckons
+// with an unnoted event from that one, as early as that one's promise allows.
+//
 // Nobody waits for a round: a member reports when the others would otherwise think too little of it.
 package clock
 
@@ -38,10 +42,12 @@ type Peer struct {
 	flights   []flight
 	acked     map[wire.NodeID]uint64 // an acknowledgement can get here before its note
 
-	unnoted  tag    // the earliest stamp we have sent it since our last report
-	everSent bool   // whether a newcomer could have missed a note of ours to it
-	noteSeq  uint64 // its latest report with a note for us
-	owed     bool   // we have not acknowledged that one
+	wantsNotes bool
+	doubted    bool   // it has yet to agree to note its events for us
+	unnoted    tag    // the earliest stamp we have sent it since our last report
+	everSent   bool   // whether a newcomer could have missed a note of ours to it
+	noteSeq    uint64 // its latest report with a note for us
+	owed       bool   // we have not acknowledged that one
 }
 
 // flight is a note that its addressee has not acknowledged.
@@ -69,6 +75,7 @@ type Clock struct {
 	gone    []*Peer
 	unswept int // those that have left since the early acknowledgements were last pruned
 
+	doubts   bool // some peer may be doubted
 	noted    []*Peer
 	owing    []*Peer
 	mustSay  bool
@@ -90,7 +97,7 @@ func (c *Clock) Meet(id wire.NodeID) *Peer {
 // Add counts a member in. Nothing is safe until its first report.
 func (c *Clock) Add(p *Peer, lookahead simtime.Time) {
 	p.lookahead, c.peers, c.safeKept = lookahead, append(c.peers, p), false
-	p.promise, p.reported, p.bound = tag{}, tag{}, tag{}
+	p.promise, p.reported, p.bound, c.doubts = tag{}, tag{}, tag{}, c.doubts || p.doubted
 }
 
 // Pass stops counting a member that stays but no longer regulates. Events sent to it meanwhile go unnoted,
@@ -159,9 +166,40 @@ func (c *Clock) Safe() simtime.Tag {
 	return c.safe
 }
 
+// WantsNotes reports whether we have asked for notes.
+func (c *Clock) WantsNotes() bool { return c.self.wantsNotes }
+
+// WantNotes records that we ask everyone for notes. Those whom we meet later must be asked at once.
+func (c *Clock) WantNotes() {
+	c.self.wantsNotes, c.doubts = true, true
+	for _, p := range c.byID {
+		p.doubted = true
+	}
+}
+
+// NoteFromNow records that a member has asked for notes.
+func (p *Peer) NoteFromNow() { p.wantsNotes = true }
+
+// Assured records that a member notes its events for us from now on.
+func (p *Peer) Assured() { p.doubted = false }
+
+// Unnoted returns the earliest tag at which an event without a note could make us send something.
+func (c *Clock) Unnoted() simtime.Tag {
+	earliest := simtime.Never
+	if c.doubts {
+		c.doubts = false
+		for _, p := range c.peers {
+			if p.doubted {
+				earliest, c.doubts = simtime.Min(earliest, p.promise.After(c.self.lookahead)), true
+			}
+		}
+	}
+	return earliest
+}
+
 // Sent accounts for an event that we have sent to p.
 func (c *Clock) Sent(p *Peer, stamp tag) {
-	if !stamp.Before(p.unnoted) {
+	if !p.wantsNotes || !stamp.Before(p.unnoted) {
 		return
 	}
 	if p.unnoted == simtime.Never {

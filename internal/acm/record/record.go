@@ -90,6 +90,8 @@ const (
 	Durable
 	Abort
 	Restart
+	WantNotes // the sender's bound is about to exceed its promise
+	WillNote
 )
 
 // Records for operators' tools. They too pass what waits for a save.
