@@ -19,6 +19,7 @@ type descriptor struct {
 	fd     int
 	conn   *Conn
 	full   atomic.Bool
+	muted  atomic.Bool
 
 	// Guarded by the system's mutex, since a waiter reads ahead beside the connection's user.
 	ahead      []byte
@@ -79,13 +80,26 @@ func (d *descriptor) read(p []byte) (int, error) {
 func (d *descriptor) write(p []byte) (int, error) {
 	n, errno := d.transfer(unix.SYS_SENDTO, p, unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL)
 	if full := n < len(p); full != d.full.Load() {
-		events := uint32(unix.EPOLLIN)
-		if d.full.Store(full); full {
-			events |= unix.EPOLLOUT
-		}
-		_ = d.system.watch(unix.EPOLL_CTL_MOD, d.fd, events)
+		d.full.Store(full)
+		d.rewatch()
 	}
 	return n, failure(errno)
+}
+
+func (d *descriptor) mute(muted bool) {
+	d.muted.Store(muted)
+	d.rewatch()
+}
+
+func (d *descriptor) rewatch() {
+	events := uint32(unix.EPOLLIN)
+	if d.full.Load() {
+		events |= unix.EPOLLOUT
+	}
+	if d.muted.Load() {
+		events |= unix.EPOLLET
+	}
+	_ = d.system.watch(unix.EPOLL_CTL_MOD, d.fd, events)
 }
 
 func failure(errno syscall.Errno) error {

@@ -19,6 +19,7 @@ type endpoint interface {
 	read([]byte) (int, error)
 	// write has the Poller report the connection when there is room again after a short write.
 	write([]byte) (int, error)
+	mute(bool)
 	close()
 }
 

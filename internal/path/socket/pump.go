@@ -107,6 +107,9 @@ func (p *pump) write(b []byte) (int, error) {
 	return n, p.writeErr
 }
 
+// mute has nothing to do, since a pump reports each arrival once.
+func (*pump) mute(bool) {}
+
 func (p *pump) close() {
 	_ = p.conn.SetWriteDeadline(time.Now().Add(pumpLinger))
 	p.mu.Lock()

@@ -86,6 +86,10 @@ func (s *system) tryFew(ready []*Conn, fetch bool) (_ []*Conn, looked bool) {
 	defer s.mu.Unlock()
 	looked = fetch && len(s.few) == len(s.conns)
 	for _, d := range s.few {
+		if d.muted.Load() {
+			looked = false
+			continue
+		}
 		if looked && !d.full.Load() {
 			d.readAhead()
 		}
