@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/alsp/alsp/internal/fedpro/pb"
+	"github.com/alsp/alsp/internal/path/socket"
 )
 
 // A client waits before it sends while this many calls, or bytes, are on their way.
@@ -22,6 +24,7 @@ type Client struct {
 	pending     queue[pendingCall]
 	late        error // the first failure of a Send that nobody has been told of
 	terminating bool
+	polling     bool // a goroutine waits in the poller
 }
 
 type pendingCall struct {
@@ -118,7 +121,7 @@ func (c *Client) request(ctx context.Context, request pb.Message, r *result) err
 	}
 	err = c.await(ctx, func() bool {
 		n := len(c.pending.items())
-		return n == 0 || n < windowCalls && c.history.held.Len() < windowBytes
+		return n == 0 || n < windowCalls && c.history.held < windowBytes
 	})
 	if err == nil {
 		err = c.send(kindCall, body)
@@ -135,7 +138,7 @@ func (c *Client) Callback(ctx context.Context) (pb.Message, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for {
-		if err := c.await(ctx, func() bool { return c.inbox.Len() > 0 || c.late != nil }); err != nil {
+		if err := c.await(ctx, func() bool { return c.inbox.size > 0 || c.late != nil }); err != nil {
 			return nil, err
 		}
 		if c.late != nil {
@@ -144,7 +147,7 @@ func (c *Client) Callback(ctx context.Context) (pb.Message, error) {
 		f := c.inbox.pop()
 		callback, err := callbacks.decode(f.body())
 		if err != nil {
-			c.inbox = frames{}
+			c.inbox = inbox{}
 			c.end(err)
 			return nil, err
 		}
@@ -178,7 +181,7 @@ func (c *Client) receive(f frame) error {
 	case kindCallResponse:
 		return c.settle(f)
 	case kindCallback:
-		if c.inbox.Write(f); c.inbox.Len() > c.options.MaxBacklog {
+		if c.inbox.push(f); c.inbox.size > c.options.MaxBacklog {
 			return fmt.Errorf("%w: over %d bytes of callbacks wait", ErrTooSlow, c.options.MaxBacklog)
 		}
 	case kindTerminated:
@@ -234,5 +237,32 @@ func (c *Client) quiet() {
 	c.flush()
 }
 
+func (c *Client) wait() {
+	if c.polling {
+		c.changed.Wait()
+	} else if !c.serve() {
+		c.poll(c.poller.Wait)
+	}
+}
+
+func (c *Client) standBy() {
+	for !c.attended && !c.polling && c.err == nil {
+		c.poll(c.poller.Sleep)
+	}
+}
+
+func (c *Client) poll(wait func(time.Duration) []*socket.Conn) {
+	c.polling = true
+	c.poller.users.Add(1)
+	c.mu.Unlock()
+	wait(longestPoll)
+	c.poller.users.Done()
+	c.mu.Lock()
+	c.polling = false
+	c.serve()
+	c.changed.Broadcast()
+}
+
 func (c *Client) sated() bool   { return false }
 func (c *Client) disconnected() { go c.resume() }
+func (c *Client) shared() bool  { return false }

@@ -31,20 +31,29 @@ type alternative struct {
 	message pb.Message
 }
 
-func (a alternative) append(b []byte) ([]byte, error) {
-	b = protowire.AppendTag(b, protowire.Number(a.number), protowire.BytesType)
+// size returns the length of the message's encoding, which append needs.
+func (a alternative) size() int {
 	switch m := a.message.(type) {
 	case nil:
-		return append(b, 0), nil
+		return 0
 	case generated:
-		size := m.SizeVT()
-		b = slices.Grow(protowire.AppendVarint(b, uint64(size)), size)
+		return m.SizeVT()
+	}
+	return proto.Size(a.message)
+}
+
+func (a alternative) append(b []byte, size int) ([]byte, error) {
+	b = protowire.AppendTag(b, protowire.Number(a.number), protowire.BytesType)
+	b = protowire.AppendVarint(b, uint64(size))
+	switch m := a.message.(type) {
+	case nil:
+		return b, nil
+	case generated:
+		b = slices.Grow(b, size)
 		_, err := m.MarshalToSizedBufferVT(b[len(b) : len(b)+size])
 		return b[:len(b)+size], err
-	default:
-		b = protowire.AppendVarint(b, uint64(proto.Size(m)))
-		return proto.MarshalOptions{UseCachedSize: true}.MarshalAppend(b, m)
 	}
+	return proto.MarshalOptions{UseCachedSize: true}.MarshalAppend(b, a.message)
 }
 
 // openUnion returns the number and the encoding of the one alternative that b holds.

@@ -50,6 +50,8 @@ func sampleUpdate() *pb.UpdateAttributeValuesRequest {
 	}
 }
 
+func encode(a alternative) ([]byte, error) { return a.append(nil, a.size()) }
+
 func FuzzFrames(f *testing.F) {
 	f.Add(header{kindResume, 1, none, none}.append(nil, 1, 2))
 	f.Add(header{kindCallResponse, 1, 1, 1}.append(nil, 1))
@@ -71,7 +73,7 @@ func FuzzMessages(f *testing.F) {
 		seeds = append(seeds, service.Request())
 	}
 	for _, seed := range seeds {
-		f.Add(must(must(calls.wrap(seed))(f).append(nil))(f))
+		f.Add(must(encode(must(calls.wrap(seed))(f)))(f))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if number, _, _ := openUnion(data); number > 1 && number <= len(pb.Calls) {
@@ -82,9 +84,9 @@ func FuzzMessages(f *testing.F) {
 			if err != nil || first.message == nil {
 				continue
 			}
-			encoded := must(first.append(nil))(t)
+			encoded := must(encode(first))(t)
 			second := must(u.decode(encoded))(t)
-			if !bytes.Equal(encoded, must(second.append(nil))(t)) || proto.Size(first.message) != proto.Size(second.message) {
+			if !bytes.Equal(encoded, must(encode(second))(t)) || proto.Size(first.message) != proto.Size(second.message) {
 				t.Fatalf("%v became %v", first, second)
 			}
 			if create, ok := first.message.(interface{ GetFomModule() *pb.FomModule }); ok {

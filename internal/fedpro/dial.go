@@ -2,6 +2,7 @@ package fedpro
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"time"
@@ -29,8 +30,13 @@ func Dial(ctx context.Context, address Address, options Options) (*Client, error
 	if err != nil {
 		return nil, fmt.Errorf("HLA server %v: %w", address, err)
 	}
+	p, err := newPoller()
+	if err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
 	c := &Client{address: address}
-	c.start(c, options, answer.session())
+	c.start(c, options, answer.session(), p)
+	go p.closeWhenUnused()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.attach(conn, nil, none)
@@ -44,7 +50,7 @@ func handshake(ctx context.Context, address Address, options Options, greeting [
 	if err != nil {
 		return nil, nil, err
 	}
-	stop := context.AfterFunc(ctx, func() { _ = conn.SetDeadline(longAgo) })
+	stop := context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Unix(1, 0)) })
 	var answer frame
 	if _, err = conn.Write(greeting); err == nil {
 		answer, err = readGreeting(conn)

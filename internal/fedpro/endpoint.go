@@ -5,8 +5,6 @@ import (
 	"net"
 	"sync"
 	"time"
-
-	"github.com/alsp/alsp/internal/path/spin"
 )
 
 // role is what differs between the two ends. Its methods run with the endpoint locked.
@@ -18,6 +16,12 @@ type role interface {
 	// quiet is told that nothing was sent, or nothing received, for half the heartbeat interval.
 	quiet()
 	disconnected()
+	// shared reports that whoever flushes has other sessions to serve.
+	shared() bool
+	// wait unlocks the endpoint until something may have changed.
+	wait()
+	// standBy is told that no caller has attended to the connection for a tick.
+	standBy()
 }
 
 // endpoint is one end of a session, which outlives its connections.
@@ -26,14 +30,14 @@ type endpoint struct {
 	role    role
 	id      uint64
 	done    chan struct{}
+	poller  *poller
 
 	mu      sync.Mutex
 	changed sync.Cond
 	conn    *connection // nil between connections
 	err     error       // why the session ended
 	history history
-	inbox   frames // calls or callbacks, not yet decoded
-	scratch []byte
+	inbox   inbox
 
 	received    sequence // the last HLA message
 	receivedAny sequence
@@ -45,8 +49,8 @@ type endpoint struct {
 	unwatch func() bool
 
 	standby  *time.Timer
-	ticking  bool // standby is set
-	attended bool // a caller has waited since the last tick
+	pause    time.Duration // what standby is set to, or 0
+	attended bool          // a caller has waited, or a call has come, since the last tick
 
 	watchdog         *time.Timer
 	silent           time.Duration
@@ -55,43 +59,40 @@ type endpoint struct {
 }
 
 // start takes over after the messages numbered 0 have opened the session.
-func (e *endpoint) start(role role, options Options, id uint64) {
+func (e *endpoint) start(role role, options Options, id uint64, p *poller) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.role, e.options, e.id, e.done = role, options, id, make(chan struct{})
 	e.changed.L, e.unwatch = &e.mu, func() bool { return false }
-	living.Add(1)
+	e.poller = p
+	p.users.Add(1)
 	e.history.forgotten, e.received = none, none
-	e.standby, e.ticking = time.AfterFunc(standbyDelay, e.tick), true
+	e.standby, e.pause = time.AfterFunc(shortestTick, e.tick), shortestTick
 	e.watchdog = time.AfterFunc(e.watchInterval(), e.watch)
 }
 
 // attach moves the session to a connection, and sends the greeting and whatever followed the message received.
 func (e *endpoint) attach(conn net.Conn, greeting []byte, received sequence) {
 	_ = conn.SetDeadline(time.Time{})
-	c := newConnection(conn)
 	if e.conn != nil {
-		e.conn.abort()
+		e.conn.giveUp()
 	}
 	if e.window != nil {
 		e.window.Stop()
 	}
-	e.history.acknowledge(received)
-	c.out = append(greeting, e.history.held.Bytes()...)
-	e.conn, e.window, e.silent = c, nil, 0
+	e.history.rewind(greeting, received)
+	e.conn, e.window, e.silent = e.poller.add(conn, e.role), nil, 0
 	e.flush()
 	e.arm()
 	e.changed.Broadcast()
 }
 
 // drop gives up a broken connection and opens the resume window.
-func (e *endpoint) drop(c *connection, cause error) {
-	c.abort()
-	if e.conn != c {
-		return
-	}
+func (e *endpoint) drop(cause error) {
+	c := e.conn
+	c.giveUp()
 	e.conn = nil
-	e.options.Logger.Info("HLA connection broken; its session may resume", "peer", c.RemoteAddr(), "within", e.options.ResumeWindow, "cause", cause)
+	e.options.Logger.Info("HLA connection broken; its session may resume", "peer", c.peer, "within", e.options.ResumeWindow, "cause", cause)
 	var window *time.Timer
 	window = time.AfterFunc(e.options.ResumeWindow, func() {
 		e.mu.Lock()
@@ -112,19 +113,20 @@ func (e *endpoint) end(cause error) {
 	}
 	e.err = cause
 	if c := e.conn; c != nil {
-		e.conn, c.closing = nil, true
-		_ = c.SetReadDeadline(longAgo)
-		_ = c.SetWriteDeadline(time.Now().Add(e.options.Handshake))
-		e.startDrain(c)
+		e.conn = nil
+		e.poller.Mute(c.Conn, true)
+		e.poller.users.Go(func() { e.finish(c) })
+	} else {
+		e.history.log = log{}
 	}
 	for _, timer := range []*time.Timer{e.standby, e.watchdog, e.window} {
 		if timer != nil {
 			timer.Stop()
 		}
 	}
-	e.history.held = frames{}
 	e.unwatch()
-	living.Add(-1)
+	e.poller.Wake()
+	e.poller.users.Done()
 	close(e.done)
 	e.changed.Broadcast()
 }
@@ -147,7 +149,7 @@ func (e *endpoint) watch() {
 	switch {
 	case e.conn == nil:
 	case e.silent >= e.options.Silence:
-		e.drop(e.conn, fmt.Errorf("nothing received for %v", e.options.Silence))
+		e.drop(fmt.Errorf("nothing received for %v", e.options.Silence))
 	case !e.hasSent || !e.hasRead:
 		e.role.quiet()
 	}
@@ -168,37 +170,5 @@ func (e *endpoint) Err() error {
 func (e *endpoint) Buffered() bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return e.inbox.Len() > 0
-}
-
-// connection is the state that dies with one network connection.
-type connection struct {
-	net.Conn
-	direct  *direct // nil unless this is a plain socket
-	release func()
-
-	reading bool
-	in      []byte // the reader's alone
-
-	out      []byte
-	draining bool
-	closing  bool
-	linger   time.Duration // between the last write and closing
-}
-
-func newConnection(conn net.Conn) *connection {
-	spinner := spin.New(false)
-	return &connection{Conn: conn, direct: newDirect(conn, spinner), release: sync.OnceFunc(spinner.Close)}
-}
-
-func (c *connection) Close() error {
-	c.release()
-	return c.Conn.Close()
-}
-
-// abort does not wait, as closing TLS or a WebSocket may.
-func (c *connection) abort() {
-	c.out = nil
-	_ = c.SetDeadline(longAgo)
-	go c.Close()
+	return e.inbox.size > 0
 }

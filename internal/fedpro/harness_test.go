@@ -47,11 +47,8 @@ func patient(t testing.TB) context.Context {
 // echo reflects updates, knows no object class, and gives every other call its empty response.
 func echo(s *Session) {
 	var reflection pb.ReflectAttributeValues
-	for {
-		call, err := s.Next()
-		if err != nil {
-			return
-		}
+	handle := func(call Call) bool {
+		var err error
 		switch r := call.Request.(type) {
 		case *pb.UpdateAttributeValuesRequest:
 			reflection.ObjectInstance, reflection.AttributeValues, reflection.UserSuppliedTag = r.ObjectInstance, r.AttributeValues, r.UserSuppliedTag
@@ -61,6 +58,11 @@ func echo(s *Session) {
 			err = Throw(r.ObjectClassName, "as asked \xff")
 		}
 		call.Answer(nil, err)
+		return true
+	}
+	s.Shortcut(handle)
+	for call, err := s.Next(); err == nil; call, err = s.Next() {
+		handle(call)
 	}
 }
 
@@ -99,7 +101,7 @@ func (e *endpoint) cut() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.conn != nil {
-		e.drop(e.conn, io.ErrClosedPipe)
+		e.drop(io.ErrClosedPipe)
 	}
 }
 

@@ -2,29 +2,20 @@ package fedpro
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"runtime"
-	"sync/atomic"
 	"time"
 )
 
 const (
-	standbyDelay = 5 * time.Millisecond
-	minInput     = 4 << 10
-	fullInput    = 256 << 10
+	// Each tick wakes a thread, so they grow rarer while the callers do the work.
+	shortestTick = 4 * time.Millisecond
+	longestTick  = 32 * time.Millisecond
+
+	minInput  = 4 << 10
+	fullInput = 256 << 10
 )
 
-var longAgo = time.Unix(1, 0)
-
-// A caller polls for a moment before it sleeps, as long as each living endpoint of the process could have a core.
-var (
-	living atomic.Int64
-	cores  = int64(runtime.GOMAXPROCS(0))
-)
-
-// await returns when ready is true, reading the connection meanwhile unless another goroutine does.
+// await returns when ready is true.
 func (e *endpoint) await(ctx context.Context, ready func() bool) error {
 	if ready() {
 		return nil
@@ -49,10 +40,8 @@ func (e *endpoint) await(ctx context.Context, ready func() bool) error {
 			return e.err
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case e.readable():
-			e.read(living.Load() <= cores)
 		default:
-			e.changed.Wait()
+			e.role.wait()
 		}
 	}
 	return nil
@@ -62,83 +51,78 @@ func (e *endpoint) await(ctx context.Context, ready func() bool) error {
 func (e *endpoint) interrupt() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.conn != nil && e.conn.reading {
-		_ = e.conn.SetReadDeadline(longAgo)
-	}
+	e.poller.Wake()
 	e.changed.Broadcast()
 }
 
-func (e *endpoint) readable() bool { return e.conn != nil && !e.conn.reading && !e.role.sated() }
-
-// read unlocks the endpoint for one read, and handles the frames that it completes.
-func (e *endpoint) read(poll bool) {
+// serve writes what the connection had no room for, reads once, and reports whether anything came. It never blocks.
+func (e *endpoint) serve() bool {
 	c := e.conn
-	c.reading = true
-	e.mu.Unlock()
-	err := c.fill(poll)
-	e.mu.Lock()
-	c.reading = false
-	defer e.changed.Broadcast()
-	if e.conn != c {
-		return
+	if c != nil && c.full {
+		e.flush()
+	}
+	if c == nil || c.muted {
+		return false
+	}
+	e.inbox.vacate()
+	n, err := c.fill()
+	if n == 0 && err == nil {
+		return false
 	}
 	e.arm()
-	e.hasRead = e.hasRead || err == nil
+	e.hasRead = e.hasRead || n > 0
 	switch malformed := e.parse(c); {
 	case malformed != nil:
 		e.end(malformed)
-	case err == nil || e.conn != c:
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		_ = c.SetReadDeadline(time.Time{})
-	default:
-		e.drop(c, err)
+	case err != nil && e.conn == c:
+		e.drop(err)
+	}
+	if e.regulateInput(); e.waiters > 0 {
+		e.changed.Broadcast()
+	}
+	return true
+}
+
+// regulateInput leaves input to TCP while the inbox is full.
+func (e *endpoint) regulateInput() {
+	if c := e.conn; c != nil && c.muted != e.role.sated() {
+		c.muted = !c.muted
+		e.poller.Mute(c.Conn, c.muted)
 	}
 }
 
-func (c *connection) fill(poll bool) (err error) {
-	room, n := c.in[len(c.in):cap(c.in)], 0
-	if len(room) == 0 {
-		c.in = append(make([]byte, 0, max(2*cap(c.in), minInput)), c.in...)
-		room = c.in[len(c.in):cap(c.in)]
-	}
-	if c.direct != nil {
-		n, err = c.direct.read(room, poll)
-	} else {
-		n, err = c.Read(room)
-	}
+func (c *connection) fill() (int, error) {
+	c.makeRoom()
+	n, err := c.Read(c.in[len(c.in):cap(c.in)])
 	c.in = c.in[:len(c.in)+n]
-	return err
+	return n, err
 }
 
 func (e *endpoint) parse(c *connection) error {
-	rest := c.in
 	for e.conn == c {
-		f, err := cutFrame(rest, e.options.MaxFrame)
+		f, err := cutFrame(c.in[c.parsed:], e.options.MaxFrame)
 		if f != nil {
+			c.parsed += len(f)
 			err = e.accept(f)
 		}
-		if err != nil {
+		if f == nil || err != nil {
 			return err
 		}
-		if f == nil {
-			break
-		}
-		rest = rest[len(f):]
 	}
-	c.keep(rest)
 	return nil
 }
 
-// keep moves a partial frame to the front of a buffer whose size follows the traffic.
-func (c *connection) keep(rest []byte) {
-	switch {
-	case len(c.in) == cap(c.in) && cap(c.in) < fullInput:
-		c.in = append(make([]byte, 0, 4*cap(c.in)), rest...)
+// makeRoom moves a partial frame to the front of a buffer whose size follows the traffic.
+func (c *connection) makeRoom() {
+	switch rest := c.in[c.parsed:]; {
+	case len(c.in) == cap(c.in) && (cap(c.in) < fullInput || c.parsed == 0):
+		c.in = append(make([]byte, 0, max(2*cap(c.in), minInput)), rest...)
 	case len(rest) == 0 && cap(c.in) > keptBuffer:
-		c.in = nil
-	case len(rest) < len(c.in):
+		c.in = make([]byte, 0, fullInput)
+	case c.parsed > 0:
 		c.in = append(c.in[:0], rest...)
 	}
+	c.parsed = 0
 }
 
 func (e *endpoint) accept(f frame) error {
@@ -157,9 +141,9 @@ func (e *endpoint) accept(f frame) error {
 
 // arm makes sure that a tick follows.
 func (e *endpoint) arm() {
-	if !e.ticking {
-		e.ticking = true
-		e.standby.Reset(standbyDelay)
+	if e.pause == 0 {
+		e.pause = shortestTick
+		e.standby.Reset(e.pause)
 	}
 }
 
@@ -167,14 +151,20 @@ func (e *endpoint) arm() {
 func (e *endpoint) tick() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.ticking = false
-	e.flush()
-	if e.attended && e.err == nil {
-		e.attended = false
-		e.arm()
+	switch {
+	case e.err != nil:
 		return
+	case !e.attended:
+		e.pause = 0
+		e.flush()
+		e.role.standBy()
+		return
+	case e.due:
+		e.flush()
+		e.pause = shortestTick
+	default:
+		e.pause = min(2*e.pause, longestTick)
 	}
-	for !e.attended && e.readable() {
-		e.read(false)
-	}
+	e.attended = false
+	e.standby.Reset(e.pause)
 }

@@ -5,37 +5,36 @@ import (
 	"time"
 )
 
-// batchSize is the amount of output that is written without waiting for more.
-const batchSize = 64 << 10
+// bulk is output that takes longer to write than to hand to another goroutine.
+const bulk = 48 << 10
+
+// mostOverhead is what a frame has beside its protobuf message: the header, the words, a tag and a length.
+const mostOverhead = headerSize + 2*wordSize + 16
 
 // send queues a message, whose number is then history.sent. Only an HLA message has a body.
 func (e *endpoint) send(k kind, body alternative, words ...uint32) (err error) {
 	if e.err != nil {
 		return e.err
 	}
-	number := e.history.sent.next()
-	f := header{k, e.id, number, e.received}.append(e.scratch[:0], words...)
+	size, number := body.size(), e.history.sent.next()
+	if size+mostOverhead > e.options.MaxFrame {
+		return fmt.Errorf("%w: about %d bytes, and the limit is %d", ErrTooLarge, size+mostOverhead, e.options.MaxFrame)
+	}
+	if !e.history.fits(size+mostOverhead) && e.history.unwritten > chunkSize/2 {
+		e.flush()
+	}
+	f := header{k, e.id, number, e.received}.append(e.history.room(size+mostOverhead), words...)
 	if k.isHLA() {
-		if f, err = body.append(f); err != nil {
+		if f, err = body.append(f, size); err != nil {
 			return err
 		}
-		if len(f) > e.options.MaxFrame {
-			return fmt.Errorf("%w: %d bytes, and the limit is %d", ErrTooLarge, len(f), e.options.MaxFrame)
-		}
 		frame(f).seal()
-		e.history.held.Write(f)
 	}
-	if cap(f) <= keptBuffer {
-		e.scratch = f
-	}
+	e.history.commit(f)
 	e.history.sent, e.hasSent, e.due = number, true, true
-	if c := e.conn; c != nil {
-		if c.out = append(c.out, f...); len(c.out) >= batchSize {
-			e.flush()
-		}
-		e.arm()
+	if e.arm(); e.history.held > e.options.MaxBacklog {
+		e.limitBacklog()
 	}
-	e.limitBacklog()
 	return e.err
 }
 
@@ -49,12 +48,11 @@ func (e *endpoint) sendSoon(k kind, body alternative, words ...uint32) error {
 
 func (e *endpoint) limitBacklog() {
 	limit := e.options.MaxBacklog
-	if e.conn == nil && e.history.held.Len() > limit || e.conn != nil && len(e.conn.out) > limit {
+	if e.conn == nil || e.history.unwritten > limit {
 		e.end(fmt.Errorf("%w: over %d bytes wait to be sent", ErrTooSlow, limit))
 	}
 	// A peer that reads but never acknowledges loses only the chance to resume.
-	for e.history.held.Len() > limit {
-		e.history.forgetOldest()
+	for e.history.held > limit && e.history.forgetOldest() {
 	}
 }
 
@@ -66,45 +64,65 @@ func (e *endpoint) Flush() {
 }
 
 func (e *endpoint) flush() {
-	c := e.conn
-	if e.due = false; c == nil || c.draining || len(c.out) == 0 {
-		return
-	}
-	if c.direct != nil {
-		c.out = append(c.out[:0], c.out[c.direct.tryWrite(c.out):]...)
-	}
-	if len(c.out) > 0 {
-		e.startDrain(c)
-	}
-}
-
-func (e *endpoint) startDrain(c *connection) {
-	if !c.draining {
+	switch c := e.conn; {
+	case c == nil:
+	case c.draining:
+		c.full = false // if room has come, the drain must not miss it
+	case e.history.unwritten >= bulk && e.role.shared():
 		c.draining = true
 		go e.drain(c)
+	default:
+		e.write(c)
+	}
+	e.due = false
+}
+
+func (e *endpoint) write(c *connection) {
+	for c.full = false; !c.full && e.history.unwritten > 0; {
+		rest := e.history.next()
+		n := c.Offer(rest)
+		e.history.taken(n)
+		c.full = n < len(rest)
 	}
 }
 
-// drain does the writes that may block.
+// drain is write on another core, so that a server can go on to the next federate.
 func (e *endpoint) drain(c *connection) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	var chunk []byte
-	for len(c.out) > 0 {
-		chunk, c.out = c.out, chunk[:0]
+	for c.full = false; !c.full && !c.replaced && e.history.unwritten > 0; {
+		rest := e.history.next()
+		c.full = true
 		e.mu.Unlock()
-		_, err := c.Write(chunk)
+		n := c.Offer(rest)
 		e.mu.Lock()
-		if err != nil {
-			e.drop(c, err)
+		if c.full = c.full && n < len(rest); !c.replaced {
+			e.history.taken(n)
 		}
 	}
-	if cap(chunk) <= keptBuffer {
-		c.out = chunk[:0]
-	} else {
-		c.out = nil
+	if c.draining = false; c.replaced {
+		c.Close()
 	}
-	if c.draining = false; c.closing {
-		time.AfterFunc(c.linger, func() { _ = c.Close() })
+}
+
+// finish closes the connection of a session that has ended, once the rest is written or the time is up.
+func (e *endpoint) finish(c *connection) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	pause := func(d time.Duration) {
+		e.mu.Unlock()
+		defer e.mu.Lock()
+		time.Sleep(d)
 	}
+	for began := time.Now(); ; pause(shortestTick) {
+		if c.draining {
+			continue
+		}
+		if e.write(c); !c.full || time.Since(began) > e.options.Handshake {
+			break
+		}
+	}
+	e.history.log = log{}
+	pause(c.linger)
+	c.Close()
 }

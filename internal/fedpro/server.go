@@ -30,6 +30,7 @@ type Server struct {
 
 	mu       sync.Mutex
 	sessions map[uint64]*Session
+	poller   *poller // from the first session on
 }
 
 // NewServer returns a server that runs handle on a goroutine of its own for each new session.
@@ -156,19 +157,33 @@ func (s *Server) open(conn net.Conn, f frame) error {
 	if len(s.sessions) >= s.options.MaxSessions {
 		return refusal{fmt.Errorf("there are %d sessions already", len(s.sessions)), answer.append(nil, statusFull)}
 	}
+	if err := s.startLoop(); err != nil {
+		return err
+	}
 	for answer.session == 0 || s.sessions[answer.session] != nil {
 		var random [8]byte
 		_, _ = rand.Read(random[:]) // the ID is all that a resuming client has to show
 		answer.session = binary.BigEndian.Uint64(random[:])
 	}
 	session := &Session{remote: conn.RemoteAddr()}
-	session.start(session, s.options, answer.session)
+	session.start(session, s.options, answer.session, s.poller)
 	session.mu.Lock()
 	session.attach(conn, answer.append(nil, statusAccepted), none)
 	session.mu.Unlock()
 	s.sessions[session.id] = session
 	s.running.Go(func() { s.run(session) })
 	return nil
+}
+
+func (s *Server) startLoop() (err error) {
+	if s.poller != nil {
+		return nil
+	}
+	if s.poller, err = newPoller(); err == nil {
+		s.poller.users.Go(func() { s.poller.serveSessions(s.ctx) })
+		go s.poller.closeWhenUnused()
+	}
+	return err
 }
 
 func (s *Server) run(session *Session) {

@@ -20,7 +20,21 @@ type Session struct {
 	pipelined  bool
 	owed       int // bytes of calls whose answers may not have left, which count against the client's window
 	unanswered queue[sequence]
+
+	turn     turn
+	handled  int // bytes in the handler's turn
+	shortcut func(Call) bool
+	declined Call // by the shortcut
 }
+
+// turn says who takes the calls, which run one at a time.
+type turn uint8
+
+const (
+	handlersTurn turn = iota
+	nobodysTurn
+	loopsTurn
+)
 
 // Call is a request that needs exactly one answer, from any goroutine and at any time.
 type Call struct {
@@ -28,18 +42,23 @@ type Call struct {
 	Request pb.Message
 	// Number is its index in pb.Calls.
 	Number int
+	// Size is its length in bytes.
+	Size int
+	// More says that another call has already arrived.
+	More bool
 
 	session  *Session
 	sequence sequence
+	frequent bool // an update, an interaction or a request for time
 	patient  bool // its answer can wait for company
 }
 
 // PipelinedSetting says, among the additional settings of a connect call, that the federate does not wait for the
 // answers to updates, interactions and requests for time. They then leave with the next callback, or after
-// a few milliseconds, which halves the writes and wake-ups of a time step.
+// some milliseconds, which halves the writes and wake-ups of a time step.
 const PipelinedSetting = "alsp.pipelined=true"
 
-func isPipelined(request pb.Message) bool {
+func isFrequent(request pb.Message) bool {
 	switch request.(type) {
 	case *pb.UpdateAttributeValuesRequest, *pb.UpdateAttributeValuesWithTimeRequest,
 		*pb.SendInteractionRequest, *pb.SendInteractionWithTimeRequest,
@@ -50,38 +69,105 @@ func isPipelined(request pb.Message) bool {
 	return false
 }
 
+// Shortcut has the server's loop offer updates, interactions and requests for time to try, while the handler waits
+// in Next. All sessions wait for try, so it must not block. Next returns the calls for which it reports false.
+func (s *Session) Shortcut(try func(Call) bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.shortcut = try
+}
+
 // Next returns the next call in order of arrival, and flushes the output if it has to wait.
 // Once the session has ended for good, and the calls that came before are used up, it returns the cause.
 func (s *Session) Next() (Call, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for {
-		if err := s.await(context.Background(), func() bool { return s.inbox.Len() > 0 }); err != nil {
-			return Call{}, err
+		if s.handled > fullInput && s.shortcut != nil && s.conn != nil { // or a flood would keep it from the loop for good
+			s.rest()
+			s.poller.Report(s.conn.Conn)
 		}
-		s.arm()
-		f := s.inbox.pop()
-		if f.kind() == kindTerminate {
-			s.terminate()
-			continue
-		}
-		request, err := calls.decode(f.body())
-		call := Call{Request: request.message, Number: request.number, session: s, sequence: f.sequence()}
-		switch {
-		case err != nil:
-			s.expel(err)
-		case call.Request == nil:
-			call.fail(fmt.Errorf("there is no call number %d", call.Number))
-		default:
-			s.evolved = s.evolved || announces(call.Request, evolvedSetting)
-			s.pipelined = s.pipelined || announces(call.Request, PipelinedSetting)
-			s.owed += len(f)
-			if call.patient = s.pipelined && s.owed < windowBytes/4 && isPipelined(call.Request); !call.patient {
-				s.owed = 0
+		if s.turn == handlersTurn || s.turn == nobodysTurn && s.err != nil {
+			if call, ok := s.take(); ok {
+				s.handled += call.Size
+				return call, nil
 			}
-			return call, nil
+			if s.err != nil {
+				return Call{}, s.err
+			}
+			s.rest()
 		}
+		s.changed.Wait()
 	}
+}
+
+func (s *Session) rest() {
+	if s.turn, s.handled = nobodysTurn, 0; s.due {
+		s.flush()
+	}
+}
+
+// attend is the loop's visit.
+func (s *Session) attend() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.serve(); s.turn != nobodysTurn || s.err != nil {
+		return
+	}
+	s.turn = loopsTurn
+	call, ok := s.take()
+	for ok && s.tryShortcut(call) {
+		call, ok = s.take()
+	}
+	if ok || s.err != nil {
+		s.declined, s.turn = call, handlersTurn
+		s.changed.Broadcast()
+	} else {
+		s.rest()
+	}
+}
+
+func (s *Session) tryShortcut(call Call) bool {
+	try := s.shortcut
+	s.mu.Unlock()
+	defer s.mu.Lock()
+	return try != nil && call.frequent && try(call)
+}
+
+// take returns the next call, if one has arrived.
+func (s *Session) take() (call Call, ok bool) {
+	call, s.declined = s.declined, Call{}
+	for call.Request == nil && s.inbox.size > 0 {
+		if f := s.inbox.pop(); f.kind() == kindTerminate {
+			s.terminate()
+		} else {
+			call = s.open(f)
+		}
+		s.regulateInput()
+	}
+	return call, call.Request != nil
+}
+
+// open decodes a call. It deals with a faulty one itself, and returns none.
+func (s *Session) open(f frame) Call {
+	request, err := calls.decode(f.body())
+	call := Call{Request: request.message, Number: request.number, Size: len(f), More: s.inbox.size > 0, session: s, sequence: f.sequence()}
+	switch call.frequent = isFrequent(call.Request); {
+	case err != nil:
+		s.expel(err)
+		return Call{}
+	case call.Request == nil:
+		call.fail(fmt.Errorf("there is no call number %d", call.Number))
+	case !call.frequent:
+		s.evolved = s.evolved || announces(call.Request, evolvedSetting)
+		s.pipelined = s.pipelined || announces(call.Request, PipelinedSetting)
+	}
+	s.owed += len(f)
+	if call.patient = s.pipelined && call.frequent && s.owed < windowBytes/4; !call.patient {
+		s.owed = 0
+	}
+	s.attended = true
+	return call
 }
 
 func (s *Session) terminate() {
@@ -170,14 +256,14 @@ func (s *Session) Expel(cause error) {
 }
 
 func (s *Session) expel(cause error) {
-	s.inbox = frames{}
+	s.inbox, s.declined = inbox{}, Call{}
 	s.end(cause)
 }
 
 func (s *Session) receive(f frame) error {
 	switch f.kind() {
 	case kindCall, kindTerminate:
-		s.inbox.Write(f)
+		s.inbox.push(f)
 	case kindHeartbeat:
 		_ = s.send(kindHeartbeatResponse, alternative{}, uint32(f.sequence()))
 		s.flush()
@@ -193,6 +279,9 @@ func (s *Session) receive(f frame) error {
 	return nil
 }
 
-func (s *Session) sated() bool   { return s.inbox.Len() >= readAhead }
+func (s *Session) sated() bool   { return s.inbox.size >= readAhead }
 func (s *Session) quiet()        {}
 func (s *Session) disconnected() {}
+func (s *Session) standBy()      {}
+func (s *Session) wait()         { s.changed.Wait() }
+func (s *Session) shared() bool  { return true }

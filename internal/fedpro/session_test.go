@@ -260,3 +260,51 @@ func TestParseAddress(t *testing.T) {
 		}
 	}
 }
+
+func TestAFloodWaitsForABusyHandler(t *testing.T) {
+	for _, scheme := range []string{"tcp", "ws"} {
+		release := make(chan struct{})
+		c, s := serve(t, scheme, Options{}, func(s *Session) {
+			<-release
+			echo(s)
+		}).dial(Options{})
+		const count, size = 3 * readAhead / 100_000, 100_000
+		ctx := patient(t)
+		c.mu.Lock()
+		for i := range count { // past the client's own window
+			body := must(calls.wrap(&pb.UpdateAttributeValuesRequest{UserSuppliedTag: bytes.Repeat([]byte{byte(i)}, size)}))(t)
+			wantError(t, c.send(kindCall, body), nil)
+			c.pending.push(pendingCall{c.history.sent, body.number, nil})
+		}
+		c.mu.Unlock()
+		s.mu.Lock()
+		wantError(t, s.await(ctx, s.sated), nil)
+		if !s.conn.muted || s.inbox.size > readAhead+2*fullInput {
+			t.Errorf("%s: the session reads on with %d bytes waiting", scheme, s.inbox.size)
+		}
+		s.mu.Unlock()
+		close(release)
+		for i := range count {
+			if tag := must(c.Callback(ctx))(t).(*pb.ReflectAttributeValues).UserSuppliedTag; bytes.Count(tag, []byte{byte(i)}) != size {
+				t.Fatalf("%s: reflection %d is damaged", scheme, i)
+			}
+		}
+	}
+}
+
+func TestWhatIsQueuedOutlivesTheSession(t *testing.T) {
+	reader, s := serve(t, "tcp", Options{}, echo).open()
+	const count = 400
+	for range count {
+		wantError(t, s.Push(&pb.ReflectAttributeValues{UserSuppliedTag: make([]byte, 50_000)}), nil)
+	}
+	s.Expel(ErrClosed)
+	rest := must(io.ReadAll(reader.conn))(t)
+	for i := range sequence(count) {
+		f := must(cutFrame(rest, len(rest)))(t)
+		if f == nil || f.sequence() != i+1 {
+			t.Fatalf("callback %d is missing", i+1)
+		}
+		rest = rest[len(f):]
+	}
+}

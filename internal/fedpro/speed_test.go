@@ -49,7 +49,7 @@ func BenchmarkCodec(b *testing.B) {
 	b.Run("generated", func(b *testing.B) {
 		body := must(calls.wrap(update))(b)
 		for b.Loop() {
-			encoded, _ := body.append(buffer)
+			encoded, _ := body.append(buffer, body.size())
 			decoded, _ := calls.decode(encoded)
 			Recycle(decoded.message)
 		}

@@ -1,16 +1,15 @@
 package fedpro
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/coder/websocket"
 )
@@ -65,40 +64,22 @@ func (a Address) dial(ctx context.Context, config *tls.Config) (net.Conn, error)
 	return newWebConn(socket), nil
 }
 
-// webConn is a WebSocket that sends each frame as one message. A WebSocket closes when a read passes its deadline,
-// so reads go through a pipe, which does not.
+// webConn is a WebSocket that sends each frame as one message.
 type webConn struct {
 	net.Conn
-	pipe net.Conn
+	unsent bytes.Buffer
 }
 
 func newWebConn(socket *websocket.Conn) *webConn {
-	conn := websocket.NetConn(context.Background(), socket, websocket.MessageBinary)
-	ours, theirs := net.Pipe()
-	go func() {
-		_, _ = io.Copy(theirs, conn)
-		_ = theirs.Close()
-	}()
-	return &webConn{conn, ours}
+	return &webConn{Conn: websocket.NetConn(context.Background(), socket, websocket.MessageBinary)}
 }
 
-func (w *webConn) Read(b []byte) (int, error) { return w.pipe.Read(b) }
-
-// Write takes whole frames only.
-func (w *webConn) Write(b []byte) (written int, err error) {
-	for n := 0; written < len(b) && err == nil; written += n {
-		n, err = w.Conn.Write(firstFrame(b[written:]))
+func (w *webConn) Write(b []byte) (int, error) {
+	w.unsent.Write(b)
+	for w.unsent.Len() >= wordSize && w.unsent.Len() >= frameSize(w.unsent.Bytes()) {
+		if _, err := w.Conn.Write(w.unsent.Next(frameSize(w.unsent.Bytes()))); err != nil {
+			return 0, err
+		}
 	}
-	return written, err
-}
-
-func (w *webConn) SetReadDeadline(t time.Time) error { return w.pipe.SetReadDeadline(t) }
-
-func (w *webConn) SetDeadline(t time.Time) error {
-	return cmp.Or(w.SetWriteDeadline(t), w.SetReadDeadline(t))
-}
-
-func (w *webConn) Close() error {
-	_ = w.pipe.Close()
-	return w.Conn.Close()
+	return len(b), nil
 }

@@ -72,6 +72,7 @@ type client struct {
 
 func (s *Server) serve(session *fedpro.Session) {
 	c := &client{server: s, session: session}
+	session.Shortcut(c.tryAtOnce)
 	for {
 		call, err := session.Next()
 		if err != nil {
@@ -82,8 +83,9 @@ func (s *Server) serve(session *fedpro.Session) {
 	}
 }
 
-// burst is how many pipelined calls may run before the other federates get their turn.
-const burst = 256
+// burst is how many bytes of pipelined calls may run before the other federates get their turn. What they cause
+// should still be in the processor's cache by then.
+const burst = 100 << 10
 
 func (c *client) handle(call fedpro.Call) {
 	service := &services[call.Number]
@@ -101,36 +103,43 @@ func (c *client) handle(call fedpro.Call) {
 	case f == nil:
 		call.Answer(nil, errNotMember)
 	default:
-		f.call(service, call)
+		f.federation.mu.Lock()
+		defer f.federation.mu.Unlock()
+		f.awaitCredit()
+		f.call(call)
 	}
+}
+
+// tryAtOnce handles a call unless that could mean a wait.
+func (c *client) tryAtOnce(call fedpro.Call) bool {
+	f := c.federate
+	if f == nil || !f.federation.mu.TryLock() {
+		return false
+	}
+	defer f.federation.mu.Unlock()
+	if f.closed || f.lacksCredit() {
+		return false
+	}
+	f.call(call)
+	return true
 }
 
 var errNotMember = throw("FederateNotExecutionMember", "the federate has not joined a federation: call joinFederationExecution first")
 
-func (f *federate) call(service *service, call fedpro.Call) {
-	x := f.federation
-	x.mu.Lock()
-	defer x.mu.Unlock()
+func (f *federate) call(call fedpro.Call) {
 	var response pb.Message
+	service := &services[call.Number]
 	f.touched = true
-	f.answerRequest()
-	advancing := f.time.advancing()
 	err := f.mayCall(service.needs)
 	if err == nil {
 		response, err = service.joined(f, call.Request)
 	}
 	f.reportCall(&call, response, err)
-	if err == nil && response == nil && !advancing && f.time.advancing() && f.defers() {
-		f.lulled.request = call
-		f.leaveAlone()
-	} else {
-		call.Answer(response, err)
-	}
+	call.Answer(response, err)
 	fedpro.Recycle(call.Request)
-	if f.unsettled++; f.unsettled >= burst || f.node.Congested() || !f.session.Buffered() {
+	if f.unsettled += call.Size; f.unsettled >= burst || f.node.Congested() || !call.More {
 		f.unsettled = 0
-		x.driveAll(false)
-		f.awaitCredit()
+		f.federation.driveAll(false)
 	}
 }
 
@@ -139,7 +148,6 @@ func (f *federate) finishCalls() {
 	f.federation.mu.Lock()
 	defer f.federation.mu.Unlock()
 	f.federation.settle()
-	f.answerRequest()
 }
 
 func (f *federate) mayCall(n needs) error {
@@ -154,9 +162,17 @@ func (f *federate) mayCall(n needs) error {
 	return nil
 }
 
+// lacksCredit reports whether the federate is ahead of its receivers even after they have had their turn.
+func (f *federate) lacksCredit() bool {
+	if f.node.Congested() {
+		f.federation.settle()
+	}
+	return f.node.Congested()
+}
+
 // awaitCredit keeps a sender from outrunning its receivers.
 func (f *federate) awaitCredit() {
-	if f.closed || !f.node.Congested() {
+	if f.closed || !f.lacksCredit() {
 		return
 	}
 	f.session.Flush()

@@ -26,10 +26,10 @@ type federate struct {
 	starting        bool
 	joined          bool
 	starved         bool // it waits for credit
-	unsettled       int  // calls since the last settle
+	unsettled       int  // bytes of calls since the last settle
 	resignedByForce atomic.Bool
 	backlog         backlog
-	lulled          lulled
+	lulled          int // ticks for which it has been left alone, counting from 1
 
 	schema
 	roster
@@ -49,7 +49,6 @@ type federate struct {
 
 // push queues a callback, which may be reused at once.
 func (f *federate) push(callback pb.Message) {
-	f.answerRequest()
 	f.backlog.pushed++
 	if err := f.session.Push(callback); err != nil && f.session.Err() == nil {
 		f.federation.server.options.Logger.Warn("callback dropped", "federate", f.name, "why", err)

@@ -5,26 +5,14 @@ import (
 	"time"
 
 	"github.com/alsp/alsp/internal/acm"
-	"github.com/alsp/alsp/internal/fedpro"
 	"github.com/alsp/alsp/internal/simtime"
 	"github.com/alsp/alsp/internal/stream"
 	"github.com/alsp/alsp/internal/wire"
 )
 
-// When N federates step together, driving all at each request would cost N² a step, and answering each request ahead
-// of its grant would wake every client twice. So a federate that cannot be granted yet is left alone, and the answer
-// to its request waits to go with the grant, but neither for longer than two ticks.
-const (
-	lullTick      = 2 * time.Millisecond
-	promptAnswers = 32
-)
-
-// lulled is what has been left undone for a federate.
-type lulled struct {
-	request fedpro.Call // for time, and not yet answered
-	ticks   int         // 0 if nothing is left undone, and 2 once a tick has passed
-	prompt  int         // how many more requests are answered at once
-}
+// When N federates step together, driving all at each request would cost N² a step. So a federate that cannot be
+// granted yet is left alone, but for no longer than two ticks.
+const lullTick = 4 * time.Millisecond
 
 type lull struct {
 	// urgent says that something was sent that does not wait for time.
@@ -71,19 +59,9 @@ func (f *federate) heldBy(barrier simtime.Time) bool {
 	return barrier < to || barrier == to && to != simtime.End && t.request.reach == acm.WholeInstant
 }
 
-// defers reports whether the answer to a request for time may wait for the grant. A federate that had to be answered
-// without one may have other things to do, so it is answered at once for a while.
-func (f *federate) defers() bool {
-	if f.lulled.prompt > 0 {
-		f.lulled.prompt--
-		return false
-	}
-	return !f.federation.exposed()
-}
-
 // leaveAlone makes sure that what is left undone for a federate is done in time.
 func (f *federate) leaveAlone() {
-	f.lulled.ticks = max(f.lulled.ticks, 1)
+	f.lulled = max(f.lulled, 1)
 	l := &f.federation.lull
 	switch {
 	case l.armed:
@@ -100,28 +78,13 @@ func (x *federation) tick() {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.lull.armed = false
-	if slices.ContainsFunc(x.federates, func(f *federate) bool { return f.lulled.ticks > 1 }) {
+	if slices.ContainsFunc(x.federates, func(f *federate) bool { return f.lulled > 1 }) {
 		x.settle()
 	}
 	for _, f := range x.federates {
-		switch l := &f.lulled; {
-		case l.ticks == 1:
-			l.ticks++
+		if f.lulled == 1 {
+			f.lulled++
 			f.leaveAlone()
-		case l.ticks > 1 && l.request.Request != nil:
-			l.prompt = promptAnswers
-			f.answerRequest()
-			f.session.Flush()
-		default:
-			l.ticks = 0
 		}
-	}
-}
-
-// answerRequest sends the answer to a request for time, if one waits.
-func (f *federate) answerRequest() {
-	if l := &f.lulled; l.request.Request != nil {
-		l.request.Answer(nil, nil)
-		l.request, l.ticks = fedpro.Call{}, 0
 	}
 }

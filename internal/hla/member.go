@@ -156,9 +156,7 @@ func (x *federation) driveAll(thorough bool) {
 				f.leaveAlone()
 				continue
 			}
-			if f.lulled.request.Request == nil {
-				f.lulled.ticks = 0
-			}
+			f.lulled = 0
 			if !f.closed && (f.pump() || f.touched || f.joined && f.core.Err() != nil) {
 				moved = true
 				f.drive()
