@@ -1,6 +1,7 @@
 package hla
 
 import (
+	"bytes"
 	"encoding/hex"
 	"fmt"
 
@@ -15,10 +16,16 @@ type handles struct {
 	classOf        map[*model.Class]*class
 	classes, kinds map[string]*class // by handle
 	federateNames  map[string]string
+	sender         sender // the latest
+}
+
+type sender struct {
+	handle []byte
+	name   string
 }
 
 func newHandles() handles {
-	return handles{map[*model.Class]*class{}, map[string]*class{}, map[string]*class{}, map[string]string{}}
+	return handles{map[*model.Class]*class{}, map[string]*class{}, map[string]*class{}, map[string]string{}, sender{}}
 }
 
 // class is an object class or a kind.
@@ -109,6 +116,15 @@ func (c *class) set(slots []int) *pb.AttributeHandleSet {
 	return set
 }
 
+// slotOf finds a member by its handle. Values mostly come in the order of their slots, so it tries a guess first.
+func (c *class) slotOf(handle []byte, guess int) (slot int, ok bool) {
+	if guess < len(c.members) && bytes.Equal(c.members[guess], handle) {
+		return guess, true
+	}
+	slot, ok = c.slots[string(handle)]
+	return slot, ok
+}
+
 // slotsIn leaves out what other federates have added to the class.
 func (c *class) slotsIn(set *pb.AttributeHandleSet) (slots []int) {
 	for _, handle := range set.GetAttributeHandle() {
@@ -148,6 +164,9 @@ func slotsOf(c *model.Class, names []string) (slots []int, err error) {
 // so their handles stand in.
 func (l *Link) nameOf(federate *pb.FederateHandle) string {
 	handle := federate.GetData()
+	if l.sender.name != "" && bytes.Equal(handle, l.sender.handle) {
+		return l.sender.name
+	}
 	name, ok := l.federateNames[string(handle)]
 	if !ok {
 		name = hex.EncodeToString(handle)
@@ -156,5 +175,6 @@ func (l *Link) nameOf(federate *pb.FederateHandle) string {
 		}
 		l.federateNames[string(handle)] = name
 	}
+	l.sender = sender{append(l.sender.handle[:0], handle...), name}
 	return name
 }

@@ -23,7 +23,8 @@ type object struct {
 	class     *class
 	handle    pb.ObjectInstanceHandle // empty until it is registered
 	announced bool                    // we have sent an update of it
-	asking    []int                   // slots whose owner has yet to answer us
+	gone      bool
+	asking    []int // slots whose owner has yet to answer us
 }
 
 func (o *object) owns(slot int) bool { return o.Slots[slot].Lock.Owned() }
@@ -56,6 +57,7 @@ func (l *Link) add(id alsp.ObjectID, c *class) *object {
 }
 
 func (l *Link) remove(o *object) {
+	o.gone = true
 	delete(l.byHandle, string(o.handle.Data))
 	delete(l.acquiring, o)
 	if l.byID[o.id] == o {

@@ -14,31 +14,11 @@ import (
 )
 
 type inbox struct {
-	ties      []arrival // events of one time, held until there can be no more of them
+	arrivals
 	event     alsp.Event
 	values    []alsp.Field
 	copies    []byte // of stored values, which the handler's own updates could change under it
 	delivered bool   // an event has been handed over in this wait
-}
-
-// The callbacks that carry messages each come with and without a time.
-type (
-	message interface {
-		pb.Message
-		GetProducingFederate() *pb.FederateHandle
-		GetUserSuppliedTag() []byte
-	}
-	stamped interface {
-		message
-		GetTime() *pb.LogicalTime
-		GetReceivedOrderType() pb.OrderType
-	}
-)
-
-type arrival struct {
-	message
-	at   alsp.Time
-	from string
 }
 
 // await handles callbacks until done is true.
@@ -84,17 +64,17 @@ func (l *Link) handle(callback pb.Message) error {
 	}
 	switch m := callback.(type) {
 	case *pb.ReflectAttributeValues:
-		l.receiveDispatch(m)
+		l.receive(m, l.reflection(m.ObjectInstance, m.AttributeValues), alsp.Untimed)
 	case *pb.ReflectAttributeValuesWithTime:
-		l.receiveStamped(m)
+		l.receive(m, l.reflection(m.ObjectInstance, m.AttributeValues), l.stamp(m.Time, m.ReceivedOrderType))
 	case *pb.ReceiveInteraction:
-		l.receiveDispatch(m)
+		l.receive(m, l.interaction(m.InteractionClass, m.ParameterValues), alsp.Untimed)
 	case *pb.ReceiveInteractionWithTime:
-		l.receiveStamped(m)
+		l.receive(m, l.interaction(m.InteractionClass, m.ParameterValues), l.stamp(m.Time, m.ReceivedOrderType))
 	case *pb.RemoveObjectInstance:
-		l.receiveDispatch(m)
+		l.receive(m, l.removal(m.ObjectInstance), alsp.Untimed)
 	case *pb.RemoveObjectInstanceWithTime:
-		l.receiveStamped(m)
+		l.receive(m, l.removal(m.ObjectInstance), l.stamp(m.Time, m.ReceivedOrderType))
 	case *pb.TimeAdvanceGrant:
 		l.grant(m.Time)
 		fedpro.Recycle(m)
@@ -156,51 +136,6 @@ func (l *Link) declineSave() error {
 	return err
 }
 
-func (l *Link) receiveDispatch(m message) {
-	l.apply(arrival{m, alsp.Untimed, l.nameOf(m.GetProducingFederate())})
-}
-
-func (l *Link) receiveStamped(m stamped) {
-	if m.GetReceivedOrderType() != pb.OrderType_TIMESTAMP {
-		l.receiveDispatch(m)
-		return
-	}
-	a := arrival{m, l.decode(m.GetTime()), l.nameOf(m.GetProducingFederate())}
-	if len(l.ties) > 0 && l.ties[0].at != a.at {
-		l.applyTies()
-	}
-	l.ties = append(l.ties, a)
-}
-
-// applyTies orders by sender what HLA leaves in any order.
-func (l *Link) applyTies() {
-	slices.SortStableFunc(l.ties, func(a, b arrival) int { return cmp.Compare(a.from, b.from) })
-	for _, a := range l.ties {
-		l.apply(a)
-	}
-	clear(l.ties)
-	l.ties = l.ties[:0]
-}
-
-func (l *Link) apply(a arrival) {
-	l.event = alsp.Event{Time: a.at, From: a.from}
-	switch m := a.message.(type) {
-	case *pb.ReflectAttributeValues:
-		l.reflect(m.ObjectInstance, m.AttributeValues, m.UserSuppliedTag)
-	case *pb.ReflectAttributeValuesWithTime:
-		l.reflect(m.ObjectInstance, m.AttributeValues, m.UserSuppliedTag)
-	case *pb.ReceiveInteraction:
-		l.interacted(m.InteractionClass, m.ParameterValues)
-	case *pb.ReceiveInteractionWithTime:
-		l.interacted(m.InteractionClass, m.ParameterValues)
-	case *pb.RemoveObjectInstance:
-		l.removed(m.ObjectInstance, m.UserSuppliedTag)
-	case *pb.RemoveObjectInstanceWithTime:
-		l.removed(m.ObjectInstance, m.UserSuppliedTag)
-	}
-	fedpro.Recycle(a.message)
-}
-
 func (l *Link) addValue(c *class, slot int, data []byte) {
 	if data == nil {
 		data = []byte{}
@@ -218,17 +153,14 @@ func (l *Link) deliver(t alsp.EventType, c *class, id alsp.ObjectID, reason stri
 	}
 }
 
-func (l *Link) interacted(kind *pb.InteractionClassHandle, parameters *pb.ParameterHandleValueMap) {
-	c := l.kinds[string(kind.GetData())]
-	if c == nil || !l.subscribed.Passes[c.Index] {
+func (l *Link) interacted(a *arrival) {
+	if !l.subscribed.Passes[a.class.Index] {
 		return
 	}
-	for _, pair := range parameters.GetParameterHandleValue() {
-		if slot, ok := c.slots[string(pair.GetParameterHandle().GetData())]; ok {
-			l.addValue(c, slot, pair.Value)
-		}
+	for _, v := range a.values {
+		l.addValue(a.class, v.slot, v.data)
 	}
-	l.deliver(alsp.Interaction, c, alsp.ObjectID{}, "")
+	l.deliver(alsp.Interaction, a.class, alsp.ObjectID{}, "")
 }
 
 // discover notes an object, which is shown once values come. One that is not named NAME:NUMBER is another kind
@@ -252,17 +184,15 @@ func (l *Link) discover(m *pb.DiscoverObjectInstance) error {
 	return l.send(&pb.RequestInstanceAttributeValueUpdateRequest{ObjectInstance: &o.handle, Attributes: wanted})
 }
 
-func (l *Link) reflect(handle *pb.ObjectInstanceHandle, values *pb.AttributeHandleValueMap, tag []byte) {
-	o := l.byHandle[string(handle.GetData())]
-	if o == nil || l.subscribed.Wants[o.class.Index] == nil {
+func (l *Link) reflect(a *arrival) {
+	o, want := a.object, l.subscribed.Wants[a.class.Index]
+	if want == nil {
 		return
 	}
-	want, repeated := l.subscribed.Wants[o.class.Index], string(tag) == repeatedTag
-	for _, pair := range values.GetAttributeHandleValue() {
-		slot, ok := o.class.slots[string(pair.GetAttributeHandle().GetData())]
-		stale := repeated && o.Slots[slot].Known && bytes.Equal(o.Value(slot), pair.Value)
-		if ok && slot > 0 && want.Has(slot) && !o.owns(slot) && !stale {
-			l.addValue(o.class, slot, pair.Value)
+	for _, v := range a.values {
+		stale := a.tagged && o.Slots[v.slot].Known && bytes.Equal(o.Value(v.slot), v.data)
+		if v.slot > 0 && want.Has(v.slot) && !o.owns(v.slot) && !stale {
+			l.addValue(o.class, v.slot, v.data)
 		}
 	}
 	keep(o, l.values)
@@ -311,13 +241,9 @@ func (l *Link) reconsider(before *interest.Table) error {
 	return nil
 }
 
-func (l *Link) removed(handle *pb.ObjectInstanceHandle, tag []byte) {
-	o := l.byHandle[string(handle.GetData())]
-	if o == nil {
-		return
-	}
-	l.remove(o)
-	if o.Shown && string(tag) == resignedTag {
+func (l *Link) removed(a *arrival) {
+	o := a.object
+	if l.remove(o); o.Shown && a.tagged {
 		l.deliver(alsp.Delete, o.class, o.id, "resigned")
 	} else if o.Shown {
 		l.deliver(alsp.Delete, o.class, o.id, "deleted")

@@ -24,7 +24,7 @@ type outbox struct {
 	update      pb.UpdateAttributeValuesRequest
 	timedUpdate pb.UpdateAttributeValuesWithTimeRequest
 	kind        pb.InteractionClassHandle
-	interaction pb.SendInteractionRequest
+	dispatch    pb.SendInteractionRequest
 	timed       pb.SendInteractionWithTimeRequest
 }
 
@@ -172,7 +172,7 @@ func (l *Link) Interact(kind string, at alsp.Time, values []federate.Value) erro
 		pair.ParameterHandle.Data, pair.Value = c.members[l.fields[i].Slot], l.fields[i].Data
 	}
 	l.parameters.ParameterHandleValue, l.kind.Data = pairs, c.handle
-	if r := &l.interaction; at == alsp.Untimed {
+	if r := &l.dispatch; at == alsp.Untimed {
 		r.InteractionClass, r.ParameterValues = &l.kind, &l.parameters
 		return l.send(r)
 	}
