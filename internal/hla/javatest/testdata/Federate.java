@@ -80,7 +80,9 @@ final class Federate {
 
     /** Calls the overload that the arguments fit. A last argument of "tag" is left out where Evolved has none. */
     Object call(String service, Object... args) throws Exception {
-        for (Method method : services.getMethods()) {
+        Method[] methods = services.getMethods(); // in no fixed order, and a text fits a URL too
+        Arrays.sort(methods, java.util.Comparator.comparingInt(m -> java.util.Collections.frequency(List.of(m.getParameterTypes()), URL.class)));
+        for (Method method : methods) {
             if (!method.getName().equals(service) || method.getParameterCount() != args.length) continue;
             Object[] typed = new Object[args.length];
             for (int i = 0; i < args.length; i++) typed[i] = typed(args[i], method.getParameterTypes()[i]);
