@@ -95,7 +95,11 @@ func (r *reader) command(node *yaml.Node) []string {
 	if node.Kind == yaml.SequenceNode && len(node.Content) > 0 {
 		return settings.Each(node, r.Text)
 	}
-	words, err := shellquote.Split(r.Text(node))
+	line := r.Text(node)
+	if filepath.Separator == '\\' { // there it parts folders, and escapes nothing
+		line = strings.ReplaceAll(line, `\`, `\\`)
+	}
+	words, err := shellquote.Split(line)
 	if err != nil {
 		r.Fail(node, "the command has an %s", strings.ToLower(err.Error()))
 	}
@@ -111,7 +115,7 @@ func (r *reader) command(node *yaml.Node) []string {
 }
 
 var (
-	shellOperator = regexp.MustCompile(`^(\|\|?|&&|;|<|2?>>?|2>&1)$`)
+	shellOperator = regexp.MustCompile(`^(\|\|?|&&?|;|<|2?>>?|2>&1)$`)
 	joinStatement = regexp.MustCompile(`(?m)^\W*?join[ \t]+"?([^\s"]+)"?([ \t]+lookahead[ \t]+\S+([ \t]+saves)?)?`)
 )
 

@@ -3,19 +3,25 @@
 package process
 
 import (
-	"os"
 	"os/exec"
 	"syscall"
 )
 
-func isolate(cmd *exec.Cmd) {
+// group is a program and whatever it starts.
+type group struct{ leader int }
+
+func startGroup(cmd *exec.Cmd) (group, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	endWithParent(cmd.SysProcAttr)
+	if err := cmd.Start(); err != nil {
+		return group{}, err
+	}
+	return group{cmd.Process.Pid}, nil
 }
 
-func terminate(p *os.Process) {
-	_ = syscall.Kill(-p.Pid, syscall.SIGTERM)
-	_ = syscall.Kill(-p.Pid, syscall.SIGCONT) // a stopped program cannot end
+func (g group) terminate() {
+	_ = syscall.Kill(-g.leader, syscall.SIGTERM)
+	_ = syscall.Kill(-g.leader, syscall.SIGCONT) // a stopped program cannot end
 }
 
-func kill(p *os.Process) { _ = syscall.Kill(-p.Pid, syscall.SIGKILL) }
+func (g group) kill() { _ = syscall.Kill(-g.leader, syscall.SIGKILL) }

@@ -21,25 +21,26 @@ const grace = 3 * time.Second
 
 // Process is a running program.
 type Process struct {
-	cmd  *exec.Cmd
-	done chan struct{}
-	err  error
+	cmd   *exec.Cmd
+	group group
+	done  chan struct{}
+	err   error
 }
 
 // Start starts cmd.
 func Start(cmd *exec.Cmd) (*Process, error) {
-	isolate(cmd)
 	// Something that the program left running must not hold its output open for ever.
 	cmd.WaitDelay = time.Second
-	if err := cmd.Start(); err != nil {
+	group, err := startGroup(cmd)
+	if err != nil {
 		return nil, err
 	}
-	p := &Process{cmd: cmd, done: make(chan struct{})}
+	p := &Process{cmd: cmd, group: group, done: make(chan struct{})}
 	go func() {
 		if err := cmd.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
 			p.err = err
 		}
-		kill(cmd.Process)
+		group.kill()
 		close(p.done)
 	}()
 	return p, nil
@@ -100,12 +101,12 @@ func (p *Process) Stop() {
 	case <-p.done:
 		return
 	default:
-		terminate(p.cmd.Process)
+		p.group.terminate()
 	}
 	select {
 	case <-p.done:
 	case <-time.After(grace):
-		kill(p.cmd.Process)
+		p.group.kill()
 		<-p.done
 	}
 }
