@@ -14,6 +14,7 @@ import (
 	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/federate/codec"
 	"github.com/alsp/alsp/internal/settings"
+	"github.com/alsp/alsp/internal/yamldoc"
 	"github.com/alsp/alsp/model"
 )
 
@@ -127,7 +128,7 @@ func (r *configReader) declarations(node *yaml.Node, places map[*Declaration]str
 	var lines []int
 	add := func(name, value *yaml.Node) {
 		d := Declaration{Class: r.Text(name)}
-		if value != nil && !settings.IsEmpty(value) {
+		if value != nil && !yamldoc.IsEmpty(value) {
 			details(&d, value)
 		}
 		list, lines = append(list, d), append(lines, name.Line)
@@ -135,7 +136,7 @@ func (r *configReader) declarations(node *yaml.Node, places map[*Declaration]str
 	for _, item := range settings.Items(node) {
 		if item.Kind == yaml.MappingNode {
 			r.Pairs(item, add)
-		} else if !settings.IsEmpty(item) {
+		} else if !yamldoc.IsEmpty(item) {
 			add(item, nil)
 		}
 	}

@@ -8,8 +8,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/alsp/alsp/internal/settings"
 	"github.com/alsp/alsp/internal/suggest"
+	"github.com/alsp/alsp/internal/yamldoc"
 )
 
 // inventory is the names that all files together declare.
@@ -46,7 +46,7 @@ func (m *module) readYAML() error {
 	if len(m.data) > maxYAMLSize {
 		return Place{File: m.file}.errorf("a YAML model may not be larger than %d MiB", maxYAMLSize>>20)
 	}
-	root, line, err := settings.Decode(m.data)
+	root, line, err := yamldoc.Decode(m.data)
 	if err != nil {
 		return Place{m.file, line}.errorf("%v", err)
 	}
@@ -60,11 +60,11 @@ func (m *module) readYAML() error {
 func (r *yamlReader) at(n *yaml.Node) Place { return Place{r.file, n.Line} }
 
 func (r *yamlReader) name(n *yaml.Node, what string) (declared, error) {
-	d := declared{name: settings.Resolve(n).Value, place: r.at(n)}
+	d := declared{name: yamldoc.Resolve(n).Value, place: r.at(n)}
 	switch r.entries++; {
 	case r.entries > maxSlots:
 		return d, d.place.errorf("the model has more than %d entries", maxSlots)
-	case settings.Resolve(n).Kind != yaml.ScalarNode || strings.TrimSpace(d.name) == "":
+	case yamldoc.Resolve(n).Kind != yaml.ScalarNode || strings.TrimSpace(d.name) == "":
 		return d, d.place.errorf("expected %s", what)
 	case n.Tag == "!!merge":
 		return d, d.place.errorf("merge keys (<<) are not supported; a subclass inherits attributes")
@@ -78,7 +78,7 @@ func (r *yamlReader) name(n *yaml.Node, what string) (declared, error) {
 
 // mapping visits the entries of n, of which nothing has none.
 func (r *yamlReader) mapping(n *yaml.Node, of string, visit func(key declared, value *yaml.Node) error) error {
-	if n = settings.Resolve(n); n.Kind != yaml.MappingNode && !settings.IsEmpty(n) {
+	if n = yamldoc.Resolve(n); n.Kind != yaml.MappingNode && !yamldoc.IsEmpty(n) {
 		return r.at(n).errorf("expected a mapping of %s", of)
 	}
 	seen := map[string]int{}
@@ -87,14 +87,14 @@ func (r *yamlReader) mapping(n *yaml.Node, of string, visit func(key declared, v
 		if err != nil {
 			return err
 		}
-		if value := n.Content[i+1]; n.Style&yaml.FlowStyle != 0 && n.Content[i].Style == 0 && settings.IsEmpty(value) && strings.Contains(key.name, ":") {
+		if value := n.Content[i+1]; n.Style&yaml.FlowStyle != 0 && n.Content[i].Style == 0 && yamldoc.IsEmpty(value) && strings.Contains(key.name, ":") {
 			return key.place.errorf("%q lacks a space after its colon", key.name)
 		}
 		if line, repeated := seen[key.name]; repeated {
 			return key.place.errorf("%q is already declared on line %d", key.name, line)
 		}
 		seen[key.name] = key.place.Line
-		if err := visit(key, settings.Resolve(n.Content[i+1])); err != nil {
+		if err := visit(key, yamldoc.Resolve(n.Content[i+1])); err != nil {
 			return err
 		}
 	}
@@ -123,7 +123,7 @@ func (r *yamlReader) declareType(key declared, value *yaml.Node) (err error) {
 	switch {
 	case shortNames[key.name] != "" || builtins()[key.name] != nil || key.name[0] == '[':
 		return key.place.errorf("%q is a built-in type", key.name)
-	case value.Kind == yaml.ScalarNode && !settings.IsEmpty(value):
+	case value.Kind == yaml.ScalarNode && !yamldoc.IsEmpty(value):
 		d.form = aliasForm
 		d.base, err = r.typeName(key, value)
 	case len(value.Content) == 0:
@@ -160,7 +160,7 @@ func (r *yamlReader) enumerators(list *yaml.Node) (all []enumeratorDecl, err err
 
 // typeName reads a reference to a type, and spells built-in ones as HLA does.
 func (r *yamlReader) typeName(of declared, n *yaml.Node) (string, error) {
-	if n.Kind != yaml.ScalarNode || settings.IsEmpty(n) {
+	if n.Kind != yaml.ScalarNode || yamldoc.IsEmpty(n) {
 		return "", of.place.errorf(`%q needs the name of a type, such as float64 or "[]Position"; records and enumerations are declared under types`, of.name)
 	}
 	element, arrays, place := n.Value, "", r.at(n)

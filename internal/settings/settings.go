@@ -15,6 +15,7 @@ import (
 
 	"github.com/alsp/alsp/internal/simtime"
 	"github.com/alsp/alsp/internal/suggest"
+	"github.com/alsp/alsp/internal/yamldoc"
 )
 
 // MaxBytes is the largest size of a file.
@@ -50,7 +51,7 @@ func (r *Reader) Document(data []byte) *yaml.Node {
 		r.Fail(empty, "the file may have at most %d bytes", MaxBytes)
 		return empty
 	}
-	root, line, err := Decode(data)
+	root, line, err := yamldoc.Decode(data)
 	if err != nil {
 		r.Fail(&yaml.Node{Line: line}, "%w", err)
 	}
@@ -65,7 +66,7 @@ func (r *Reader) Pairs(node *yaml.Node, visit func(key, value *yaml.Node)) {
 	}
 	lines := map[string]int{}
 	for pair := range slices.Chunk(node.Content, 2) {
-		key := Resolve(pair[0])
+		key := yamldoc.Resolve(pair[0])
 		if line, twice := lines[key.Value]; twice {
 			r.Fail(key, "%q is already given on line %d", key.Value, line)
 		}
@@ -73,7 +74,7 @@ func (r *Reader) Pairs(node *yaml.Node, visit func(key, value *yaml.Node)) {
 			return
 		}
 		lines[key.Value] = key.Line
-		visit(key, Resolve(pair[1]))
+		visit(key, yamldoc.Resolve(pair[1]))
 	}
 }
 
@@ -98,7 +99,7 @@ func Items(node *yaml.Node) (items []*yaml.Node) {
 		return []*yaml.Node{node}
 	}
 	for _, item := range node.Content {
-		items = append(items, Resolve(item))
+		items = append(items, yamldoc.Resolve(item))
 	}
 	return items
 }
@@ -144,7 +145,7 @@ func (r *Reader) Text(node *yaml.Node) string {
 	switch {
 	case node.Kind != yaml.ScalarNode:
 		r.Fail(node, "expected one value")
-	case IsEmpty(node):
+	case yamldoc.IsEmpty(node):
 		r.Fail(node, "the value is missing")
 	}
 	return node.Value

@@ -1,4 +1,5 @@
-package settings
+// Package yamldoc parses the YAML that people write, and says where and why a file does not parse.
+package yamldoc
 
 import (
 	"bytes"
