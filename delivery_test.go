@@ -2,11 +2,13 @@ package alsp_test
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/model"
 )
 
 func TestAValueThatDoesNotDecodeIsAnErrorThatNamesIt(t *testing.T) {
@@ -39,5 +41,33 @@ func TestAStampThatCannotBeKeptIsRefusedAndNeverBecomesADispatch(t *testing.T) {
 	s.ok(second(watcher.Advance(s.ctx, 3*alsp.Second, into(&heard))))
 	if len(heard) < 2 || heard[0] != "interaction a 2" || heard[1] != "interaction a 3" {
 		t.Errorf("the observer heard %q", heard)
+	}
+}
+
+func TestEveryKindOfValueArrivesAsItWasSent(t *testing.T) {
+	s := newSite(t, "a", "b")
+	kinds := func(c *alsp.Config) {
+		c.Model = model.MustParse(`{objects: {Crate: {}}, interactions: {Order: {rush: bool, count: int64, price: float64, by: string, sizes: "[]int32"}}}`)
+	}
+	a, b := s.join("a", kinds), s.join("b", kinds)
+	s.start(a, b)
+	at, err := alsp.ParseTime("1.5")
+	s.ok(errors.Join(err, a.Interact("Order", at,
+		alsp.Bool("rush", true), alsp.Int("count", 3), alsp.Float("price", 0.5), alsp.String("by", "Zoë"), alsp.Any("sizes", []int{4, 5}))))
+	s.ok(a.Resign(s.ctx))
+	var got string
+	s.ok(second(b.Next(s.ctx, alsp.End, func(e *alsp.Event) {
+		if e.Type == alsp.Interaction {
+			var sizes []int
+			s.ok(e.Decode("sizes", &sizes))
+			rush, _ := e.Bool("rush")
+			count, _ := e.Int("count")
+			price, _ := e.Float("price")
+			by, _ := e.Text("by")
+			got = fmt.Sprintf("%v %v %v %v %v %v", e.Time, rush, count, price, by, sizes)
+		}
+	})))
+	if got != "1.5 true 3 0.5 Zoë [4 5]" {
+		t.Errorf("got %q", got)
 	}
 }

@@ -79,6 +79,9 @@ func (e *Event) Float(name string) (float64, bool) { return decode(e, name, (*mo
 // Int returns a value, if the event has it and it is an integer.
 func (e *Event) Int(name string) (int64, bool) { return decode(e, name, (*model.Type).Int) }
 
+// Bool returns a value, if the event has it and it is a boolean.
+func (e *Event) Bool(name string) (value, ok bool) { return decode(e, name, (*model.Type).Bool) }
+
 // Text returns a value, if the event has it and it is a string, an enumerator or an object id.
 func (e *Event) Text(name string) (string, bool) { return decode(e, name, (*model.Type).Text) }
 
