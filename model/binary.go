@@ -62,6 +62,13 @@ func number[T ~int | ~int64 | ~uint8 | ~uint64](c *coder, v *T) {
 	*v, c.data = T(n), c.data[size:]
 }
 
+// choice is a number from 0 to last.
+func choice[T ~uint8](c *coder, v *T, last T) {
+	if number(c, v); *v > last {
+		c.damaged = true
+	}
+}
+
 func (c *coder) flag(v *bool) {
 	var n uint8
 	if *v {
@@ -115,7 +122,7 @@ func (c *coder) declared(name *string, place *Place) {
 }
 
 func (c *coder) delivery(d *Delivery, dimensions *[]string) {
-	number(c, &d.Order)
+	choice(c, &d.Order, Receive)
 	c.text(&d.Transportation)
 	list(c, dimensions, c.text)
 }
@@ -154,10 +161,10 @@ func (t *tree) code(c *coder) {
 
 func (d *typeDecl) code(c *coder) {
 	c.declared(&d.name, &d.place)
-	number(c, &d.form)
+	choice(c, &d.form, variantForm)
 	c.text(&d.base)
 	c.text(&d.encoding)
-	number(c, &d.kind)
+	choice(c, &d.kind, KindChar)
 	number(c, &d.bits)
 	c.flag(&d.littleEndian)
 	c.text(&d.cardinality)
