@@ -66,6 +66,7 @@ func (s *Simulation) drive(ctx context.Context, h Handler) error {
 }
 
 func (s *Simulation) hand(h Handler, e *Event) {
+	s.rouse()
 	s.mu.Unlock()
 	defer s.mu.Lock()
 	h(e)
@@ -152,7 +153,10 @@ func (s *Simulation) sent() error {
 		return nil
 	}
 	s.starved++
-	defer func() { s.starved-- }()
+	defer func() {
+		s.starved--
+		s.rouse()
+	}()
 	return s.await(context.Background(), "send", func() bool { return !s.node.Congested() })
 }
 

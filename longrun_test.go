@@ -88,6 +88,6 @@ func TestAPacedRunThatFellBehindCatchesUp(t *testing.T) {
 	s.stall.Unlock()
 	// A pace that counted from each step would never get further than the time since the stall allows.
 	s.until("it has made up the lag", func(st alsp.Status) bool {
-		return (st.Time-behind.Time).Seconds() > 100*(time.Since(stalled).Seconds()+0.2)
+		return (st.Time - behind.Time).Seconds() > 100*(time.Since(stalled).Seconds()+0.2)
 	})
 }

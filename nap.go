@@ -13,7 +13,7 @@ import (
 const (
 	// shortNap bounds the sleeps of a young wait, which is cheaper than having its context wake it.
 	shortNap = 5 * time.Millisecond
-	longNap  = time.Second
+	longNap  = 2 * time.Second
 	// A wait that lasts says whom it waits for, at doubling intervals between these.
 	firstComplaint = 3 * time.Second
 	lastComplaint  = time.Minute

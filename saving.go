@@ -62,6 +62,7 @@ func (s *Simulation) regulators() (names []string) {
 func (s *Simulation) giveStateBack() (err error) {
 	if r, now := s.resume, s.core.Now(); r != nil {
 		s.resume = nil
+		s.rouse()
 		if s.unlocked(func() { err = s.config.State.Restore(r.label, now, r.state) }); err != nil {
 			s.core.Fail(fmt.Errorf("restoring %q: %w", r.label, err))
 		}
@@ -74,6 +75,7 @@ func (s *Simulation) cut() {
 	var state []byte
 	var err error
 	due := s.core.DueSave()
+	s.rouse()
 	s.unlocked(func() { state, err = s.config.State.Save(due.Label, due.At) })
 	s.core.Cut(due.ID, state, err)
 	s.flush()

@@ -10,8 +10,8 @@ import (
 const (
 	shortestLook = time.Millisecond
 	longestLook  = 16 * time.Millisecond
-	quietLook    = 64 * time.Millisecond
-	dozingLook   = 250 * time.Millisecond
+	quietLook    = 250 * time.Millisecond
+	dozingLook   = 2 * time.Second // while a wait sleeps on the path; whatever ends that rouses it
 )
 
 // standBy keeps the ACM answering its peers, and its batches going out, while the simulation is busy.
@@ -35,7 +35,7 @@ func (s *Simulation) standBy() {
 			return
 		}
 		switch idle := s.pumps == pumps; {
-		case s.asleep && (idle || pause == dozingLook && s.pumps == pumps+1): // a long wait polls now and then
+		case s.asleep && (idle || s.dozing):
 			pause, s.dozing = dozingLook, true
 		case !idle:
 			pause = min(2*pause, longestLook*time.Duration(1+s.node.Peers()/64)) // a crowd's steps take long anyway

@@ -38,7 +38,8 @@ type hub struct {
 	echoes    []*echo
 	lastToken uint64
 	settledAt time.Duration
-	beatAt    time.Duration // zero while there is nothing to watch
+	beatAt    time.Duration
+	lookedAt  time.Duration // at the absent
 
 	frame  wire.Buffer
 	onward []*port

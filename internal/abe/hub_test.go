@@ -110,6 +110,18 @@ func TestGraceDoesNotRunWhileTheABEIsStopped(t *testing.T) {
 	}
 }
 
+func TestIdleMembersHearFromTheABEOnceABeat(t *testing.T) {
+	b := newBench(t, 1)
+	conn := b.members[0].conn
+	before := conn.Queued
+	for range 3 {
+		b.now += b.finishTurn()
+	}
+	if b.finishTurn(); conn.Queued != before+3 {
+		t.Errorf("%d frames in 3 turns", conn.Queued-before)
+	}
+}
+
 func TestALoopPutsTheOlderLinkToTheTest(t *testing.T) {
 	b := newBench(t, 0)
 	old, aside, fresh := b.connect(), b.connect(), b.connect()

@@ -206,10 +206,10 @@ func (h *hub) onDisconnect(n *node, cause error) {
 
 // expireAbsent returns when it is next due.
 func (h *hub) expireAbsent() time.Duration {
-	for len(h.absent) > 0 {
+	for h.lookedAt = h.now; len(h.absent) > 0; {
 		n := h.absent[0]
 		if n.graceEnds > h.now {
-			return n.graceEnds
+			return min(n.graceEnds, h.now+graceLook)
 		}
 		h.log.Info("a member is lost", "confederation", n.Confederation)
 		h.bury(n.ID, fmt.Sprintf("its connection closed and it did not return within %v", h.grace), nil)

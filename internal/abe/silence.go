@@ -8,14 +8,16 @@ import (
 	"github.com/alsp/alsp/internal/path/link"
 )
 
-// stall is how late a beat must be to show that this ABE was itself stopped.
-const stall = time.Second
+// While a grace time runs, the ABE takes a turn every graceLook. A gap as long as stall shows that it was itself stopped.
+const (
+	graceLook = 250 * time.Millisecond
+	stall     = time.Second
+)
 
-// watchLinks pings the linked ABEs, and returns when it is next due. It closes a silent link, which is no evidence
-// against any member, so that the tree can mend around it. Links on NATS have a watch of their own.
+// watchLinks shows the members and linked ABEs that this one runs, and returns when it is next due. It closes a silent link,
+// which is no evidence against any member, so that the tree can mend around it. Links on NATS have a watch of their own.
 func (h *hub) watchLinks() time.Duration {
-	if len(h.trunks)+len(h.uplinks)+len(h.absent) == 0 {
-		h.beatAt = 0
+	if len(h.ports) == 0 {
 		return h.never()
 	}
 	if h.now < h.beatAt {
@@ -24,13 +26,15 @@ func (h *hub) watchLinks() time.Duration {
 	h.beatAt = h.now + link.Beat
 	var silent []*port
 	for _, p := range h.ports {
-		if !p.introduced || p.mesh != nil {
+		linked := p.introduced && p.mesh == nil
+		if (linked || p.member != nil) && !p.blocked {
+			h.pong(p)
+		}
+		if !linked || p.pulse.Heard(p.conn.Received) {
 			continue
 		}
-		if p.pulse.Beat(p.conn.Received) {
-			h.send(p, h.frame[:0].Byte(link.Ping))
-		}
-		if p.pulse.Silent() {
+		h.send(p, h.frame[:0].Byte(link.Ping))
+		if p.pulse.Miss(); p.pulse.Silent() {
 			silent = append(silent, p)
 		}
 	}
@@ -42,7 +46,7 @@ func (h *hub) watchLinks() time.Duration {
 
 // renewGrace starts the grace times again after a stall, during which nobody could return.
 func (h *hub) renewGrace() {
-	if h.beatAt != 0 && h.now > h.beatAt+stall {
+	if h.now > h.lookedAt+stall {
 		for _, n := range h.absent {
 			n.graceEnds = h.now + h.grace
 		}

@@ -176,7 +176,7 @@ func (n *Node) tick(now time.Duration) {
 // Wait returns when Poll may have something, after a Wake, when a timer is due, or after limit.
 // One goroutine at a time may call it.
 func (n *Node) Wait(limit time.Duration) {
-	if limit = min(limit, idleWait); !n.idle.Load() {
+	if limit = min(limit, max(idleWait, n.limits.Idle)); !n.idle.Load() {
 		limit = min(limit, max(tickInterval, time.Duration(n.pace.Load())))
 	}
 	n.inUse.RLock()

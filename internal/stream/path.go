@@ -40,12 +40,14 @@ type Path interface {
 	Close() error
 }
 
-// Limits are counted in bytes for each peer.
+// Limits are counted in bytes for each peer, but for Idle.
 type Limits struct {
 	// Window is how much may lack credit before the node is congested.
 	Window int
 	// Flight is how much may be on the path unacknowledged. The rest waits at the sender.
 	Flight int
+	// Idle is how long the path can go without a Poll, if that is longer than usual.
+	Idle time.Duration
 }
 
 // Sink is a Node as its Path sees it.

@@ -36,7 +36,7 @@ const (
 	Excuse
 	// Ping asks an ABE for a Pong.
 	Ping
-	// Pong shows that an ABE runs, and says what is out of reach on its side: count, then each Trouble.
+	// Pong, also sent at every Beat, shows that an ABE runs, and says what is out of reach on its side: count, then each Trouble.
 	Pong
 )
 

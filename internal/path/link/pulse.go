@@ -8,10 +8,11 @@ import (
 )
 
 const (
-	// Beat spaces the looks at a connection. It is a little less than an idle member sleeps, so it adds no wake-ups.
-	Beat         = 375 * time.Millisecond
-	beatsPerPing = 3
-	silentBeats  = 6
+	// Beat spaces the Pongs that an ABE sends unasked. They are all that wakes an idle member.
+	Beat = time.Second
+	// Overdue is how long a member waits for one.
+	Overdue     = Beat + Beat/8
+	silentBeats = 2
 	// maxTroubles keeps a Pong within a frame.
 	maxTroubles = 64
 )
@@ -22,18 +23,21 @@ var ErrSilent = errors.New("it has been silent for over 2 seconds: stopped, or c
 // Pulse finds out that an ABE has fallen silent. It counts beats rather than time,
 // so a process that was itself stopped or starved does not blame the other end.
 type Pulse struct {
-	received      uint64
-	beats, missed int
+	received uint64
+	missed   int
 }
 
-// Beat takes the count of bytes received so far, and reports whether a Ping is due.
-func (p *Pulse) Beat(received uint64) (ping bool) {
-	if p.missed++; received != p.received {
-		p.received, p.missed = received, 0
+// Heard takes the count of bytes received so far, and reports whether it has grown.
+func (p *Pulse) Heard(received uint64) bool {
+	if received == p.received {
+		return false
 	}
-	p.beats++
-	return p.beats%beatsPerPing == 0
+	p.received, p.missed = received, 0
+	return true
 }
+
+// Miss counts a beat in which nothing came.
+func (p *Pulse) Miss() { p.missed++ }
 
 // Silent reports whether nothing has come for about two seconds.
 func (p *Pulse) Silent() bool { return p.missed >= silentBeats }

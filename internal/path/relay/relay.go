@@ -99,7 +99,7 @@ func (p *Path) Redial() {
 // attach introduces this node. The ABE may be new, and we may have been away, so news of departures goes both ways.
 func (p *Path) attach(conn net.Conn) {
 	p.conn, p.url = p.poller.Add(conn), p.Dialer.URL()
-	p.pulse, p.troubles = link.Pulse{}, nil
+	p.pulse, p.beatAt, p.troubles = link.Pulse{}, 0, nil
 	p.epoch++
 	clear(p.senders)
 	clear(p.bound)
@@ -205,7 +205,9 @@ func (p *Path) Sleep(limit time.Duration) { p.poller.Sleep(limit) }
 func (p *Path) Wake() { p.poller.Wake() }
 
 // Limits implements stream.Path. The largest record goes to all its receivers at once.
-func (p *Path) Limits() stream.Limits { return stream.Limits{Window: 2 << 20, Flight: 24 << 20} }
+func (p *Path) Limits() stream.Limits {
+	return stream.Limits{Window: 2 << 20, Flight: 24 << 20, Idle: link.Overdue}
+}
 
 // Health implements stream.Path.
 func (p *Path) Health() string {

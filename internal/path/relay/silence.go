@@ -8,21 +8,20 @@ import (
 	"github.com/alsp/alsp/internal/path/socket"
 )
 
-// Watch pings the ABE, and looks for another if it has fallen silent. Poll calls it.
+// Watch pings an ABE that is overdue, and looks for another if it stays silent. Poll calls it.
 func (p *Path) Watch(now time.Duration) {
-	if now >= p.beatAt {
-		p.beat(now)
+	if p.conn == nil || p.pulse.Heard(p.conn.Received) || p.beatAt == 0 {
+		p.beatAt = now + link.Overdue
+	} else if now >= p.beatAt {
+		p.beatAt = now + link.Overdue
+		p.miss()
 	}
 }
 
-func (p *Path) beat(now time.Duration) {
-	if p.beatAt = now + link.Beat; p.conn == nil {
-		return
-	}
-	if p.pulse.Beat(p.conn.Received) {
-		p.queue(p.frame[:0].Byte(link.Ping))
-		p.Flush()
-	}
+func (p *Path) miss() {
+	p.pulse.Miss()
+	p.queue(p.frame[:0].Byte(link.Ping))
+	p.Flush()
 	// With no alternative, a new connection still helps after a long cut, since TCP retries ever more slowly.
 	if !p.redialling && (p.pulse.Silent() && len(p.Dialer.Endpoints) > 1 || p.pulse.Dead()) {
 		p.Dialer.Avoid(p.url)

@@ -65,7 +65,7 @@ func (p *Poller) Wait(limit time.Duration) []*Conn {
 	if p.spinner == nil {
 		p.spinner = spin.New(false)
 	}
-	p.spinner.Wait(limit, func() bool { return p.look(0) }, func(limit time.Duration, _ bool) bool { return p.look(limit) })
+	p.spinner.Wait(limit, func() bool { return p.look(0, false) }, func(limit time.Duration, nap bool) bool { return p.look(limit, !nap) })
 	return p.ready
 }
 
@@ -73,7 +73,7 @@ func (p *Poller) Wait(limit time.Duration) []*Conn {
 // meanwhile. With few, the answer comes from a process that needs the core first.
 func (p *Poller) Next(limit time.Duration) []*Conn {
 	if limit <= 0 || !p.system.hasFew() {
-		if p.look(0) || limit <= 0 {
+		if p.look(0, false) || limit <= 0 {
 			return p.ready
 		}
 	}
@@ -83,13 +83,14 @@ func (p *Poller) Next(limit time.Duration) []*Conn {
 // Sleep returns the connections that can be read or written, or none after a Wake or the limit.
 // The slice is valid until the next call.
 func (p *Poller) Sleep(limit time.Duration) []*Conn {
-	p.look(limit)
+	p.look(limit, false)
 	return p.ready
 }
 
-func (p *Poller) look(limit time.Duration) bool {
+// look takes long to mean that nothing is likely to come soon.
+func (p *Poller) look(limit time.Duration, long bool) bool {
 	var woken bool
-	if p.ready, woken = p.system.wait(p.ready[:0], limit, p.woken.Load()); woken {
+	if p.ready, woken = p.system.wait(p.ready[:0], limit, long, p.woken.Load()); woken {
 		p.woken.Store(false)
 		p.mu.Lock()
 		p.ready = append(p.ready, p.flagged...)

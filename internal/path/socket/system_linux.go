@@ -102,7 +102,7 @@ func (s *system) tryFew(ready []*Conn, fetch bool) (_ []*Conn, looked bool) {
 }
 
 // wait returns the connections that need attention. rung says that the bell may have been rung.
-func (s *system) wait(ready []*Conn, limit time.Duration, rung bool) (_ []*Conn, woken bool) {
+func (s *system) wait(ready []*Conn, limit time.Duration, long, rung bool) (_ []*Conn, woken bool) {
 	ready, looked := s.tryFew(ready, limit <= 0 && !rung)
 	if looked {
 		return ready, false
@@ -111,7 +111,7 @@ func (s *system) wait(ready []*Conn, limit time.Duration, rung bool) (_ []*Conn,
 		limit = 0
 	}
 	ahead := len(ready)
-	count := s.poll(limit)
+	count := s.poll(limit, long)
 	if count <= 0 {
 		return ready, false
 	}
@@ -131,41 +131,62 @@ func (s *system) wait(ready []*Conn, limit time.Duration, rung bool) (_ []*Conn,
 }
 
 // poll returns the number of events.
-func (s *system) poll(limit time.Duration) (count int) {
-	switch milliseconds := int((max(limit, 0) + time.Millisecond - 1) / time.Millisecond); {
+func (s *system) poll(limit time.Duration, long bool) (count int) {
+	switch {
 	case spin.Raw(limit):
-		n, _, _ := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(s.epoll), uintptr(unsafe.Pointer(&s.events[0])), uintptr(len(s.events)), uintptr(milliseconds), 0, 0)
+		n, _, _ := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(s.epoll), uintptr(unsafe.Pointer(&s.events[0])), uintptr(len(s.events)), uintptr(milliseconds(limit)), 0, 0)
 		count = int(n)
-	case spin.Crowded():
+	case long || spin.Crowded():
 		count = s.park(limit)
 	default:
-		count, _ = unix.EpollWait(s.epoll, s.events[:], milliseconds)
+		count = s.block(limit)
 	}
 	return count
 }
 
-// park sleeps without holding a thread.
+func milliseconds(d time.Duration) int {
+	return int((max(d, 0) + time.Millisecond - 1) / time.Millisecond)
+}
+
+func (s *system) block(limit time.Duration) int {
+	count, _ := unix.EpollWait(s.epoll, s.events[:], milliseconds(limit))
+	return count
+}
+
+// park sleeps in Go's poller. That holds no thread, and spares the runtime's monitor, which wakes
+// some sixty times whenever a thread blocks in a system call.
 func (s *system) park(limit time.Duration) (count int) {
 	if s.parking == nil {
-		_ = unix.SetNonblock(s.epoll, true)
-		s.parking = os.NewFile(uintptr(s.epoll), "epoll")
+		fd, err := unix.FcntlInt(uintptr(s.epoll), unix.F_DUPFD_CLOEXEC, 0)
+		if err != nil { // out of descriptors
+			return s.block(limit)
+		}
+		_ = unix.SetNonblock(fd, true)
+		s.parking = os.NewFile(uintptr(fd), "epoll")
+	}
+	if !spin.Crowded() {
+		defer s.unpark() // or every arrival would also wake a thread in Go's poller
 	}
 	if file, err := s.parking.SyscallConn(); err == nil && s.parking.SetReadDeadline(time.Now().Add(limit)) == nil {
 		_ = file.Read(func(uintptr) bool {
-			count = s.poll(0)
+			count = s.poll(0, false)
 			return count > 0
 		})
 	}
 	return count
 }
 
+func (s *system) unpark() {
+	if s.parking != nil {
+		_ = s.parking.Close()
+		s.parking = nil
+	}
+}
+
 func (s *system) wake() { _, _ = unix.Write(s.bell, []byte{1, 0, 0, 0, 0, 0, 0, 0}) }
 
 func (s *system) close() {
-	if s.parking != nil {
-		_ = s.parking.Close()
-	} else {
-		_ = unix.Close(s.epoll)
-	}
+	s.unpark()
+	_ = unix.Close(s.epoll)
 	_ = unix.Close(s.bell)
 }

@@ -21,7 +21,7 @@ func (*system) adopt(net.Conn, *Conn) endpoint { return nil }
 
 func (*system) hasFew() bool { return false }
 
-func (s *system) wait(ready []*Conn, limit time.Duration, _ bool) ([]*Conn, bool) {
+func (s *system) wait(ready []*Conn, limit time.Duration, _, _ bool) ([]*Conn, bool) {
 	if limit <= 0 && len(s.bell) == 0 {
 		return ready, false
 	}

@@ -38,9 +38,16 @@ func Crowded() bool { return spinners.Load() > 64 }
 // napTime is the length of a first, cheap sleep after the polling.
 const napTime = 3 * time.Millisecond
 
+// After a sleep of longSleep, it takes more than the odd ping to bring the polling back.
+const (
+	longSleep    = 40 * time.Millisecond
+	wakesToRouse = 8
+)
+
 // Spinner serves one waiting goroutine at a time.
 type Spinner struct {
-	inProcess, idle bool
+	inProcess       bool
+	drowsy          int // the wake-ups to come before it polls again
 	skips, backoff  int
 	restUntil       time.Duration
 	rest            time.Duration
@@ -59,11 +66,26 @@ func (s *Spinner) Close() { spinners.Add(-1) }
 // Wait polls ready, then takes a short nap, then sleeps for the rest of limit. sleep reports whether something came.
 // After a wait in which nothing came, it goes straight to sleep.
 func (s *Spinner) Wait(limit time.Duration, ready func() bool, sleep func(limit time.Duration, nap bool) bool) {
-	if s.idle && limit > napTime || Crowded() && !s.inProcess {
-		s.idle = !sleep(limit, false)
-		return
+	switch {
+	case s.drowsy > 0 && limit > napTime || Crowded() && !s.inProcess:
+		s.slumber(limit, sleep)
+	case s.until(ready) || sleep(min(limit, napTime), true) || limit <= napTime:
+		s.drowsy = 0
+	default:
+		s.slumber(limit-napTime, sleep)
 	}
-	s.idle = !s.until(ready) && !sleep(min(limit, napTime), true) && limit > napTime && !sleep(limit-napTime, false)
+}
+
+func (s *Spinner) slumber(limit time.Duration, sleep func(limit time.Duration, nap bool) bool) {
+	began := Now()
+	switch came := sleep(limit, false); {
+	case Now()-began > longSleep:
+		s.drowsy = wakesToRouse
+	case came:
+		s.drowsy = max(s.drowsy-1, 0)
+	default:
+		s.drowsy = max(s.drowsy, 1)
+	}
 }
 
 // until yields until ready is true, and reports false if the caller should sleep instead.
@@ -117,4 +139,4 @@ func (s *Spinner) standDown(now time.Duration) {
 }
 
 // Pays reports whether spinning has lately been worth while.
-func (s *Spinner) Pays() bool { return s.backoff == 0 && !s.idle }
+func (s *Spinner) Pays() bool { return s.backoff == 0 && s.drowsy == 0 }
