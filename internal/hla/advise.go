@@ -31,7 +31,13 @@ type advice struct {
 
 func init() {
 	onSignal[topicInterests] = (*federate).onInterests
+	onSignal[topicKnownClass] = (*federate).onKnownClass
 	onPeerJoined = append(onPeerJoined, func(f *federate, p *peer) {
+		if f.switches.on(advisoriesUseKnownClass) {
+			for _, o := range those(f.allInstances(), func(o *instance) bool { return o.known != nil }) {
+				f.signal(p, knownClassOf(o))
+			}
+		}
 		for _, c := range slices.Concat(f.classes, f.kinds) {
 			if c.followed || c.subscribed() {
 				f.signal(p, interestsOf(c))
@@ -69,8 +75,34 @@ func (f *federate) onInterests(from *peer, r *wire.Reader) {
 	f.advisories.stale = true
 }
 
+func knownClassOf(o *instance) wire.Buffer {
+	var known handle
+	if o.known != nil {
+		known = o.known.handle
+	}
+	return topicKnownClass.begin().Fixed(uint64(o.handle)).Fixed(uint64(known))
+}
+
+// tellKnownClass follows a discovery or a local deletion.
+func (f *federate) tellKnownClass(o *instance) {
+	if f.switches.on(advisoriesUseKnownClass) {
+		f.broadcast(knownClassOf(o))
+	}
+}
+
+func (f *federate) onKnownClass(from *peer, r *wire.Reader) {
+	object, known := handle(r.Fixed()), handle(r.Fixed())
+	from.knows = made(from.knows)
+	from.knows[object] = known
+	if o := f.byHandle[object]; o != nil && !f.suspended() {
+		f.adviseOn(o)
+	} else if o != nil {
+		f.advisories.stale = true
+	}
+}
+
 // demand reports whether another federate actively subscribes to an attribute at a class or above, and at which rate
-// the most eager does. With an object, regions count.
+// the most eager does. With an object, regions count, and so may the class that the other knows it as.
 func (f *federate) demand(c *class, a *attribute, o *instance) (rate string, wanted bool) {
 	var h handle
 	if a != nil {
@@ -78,6 +110,9 @@ func (f *federate) demand(c *class, a *attribute, o *instance) (rate string, wan
 	}
 	for ; c != nil; c = c.parent {
 		for _, p := range f.peers {
+			if o != nil && f.switches.on(advisoriesUseKnownClass) && p.knows[o.handle] != c.handle {
+				continue
+			}
 			for _, regional := range []bool{false, true} {
 				theirs, ok := p.interests[interestKey{c.handle, h, regional}]
 				if !ok || regional && o != nil && !o.reaches(a, p) {

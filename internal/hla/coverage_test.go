@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -58,6 +59,14 @@ Every call and callback of the Federate Protocol that [alsp hla](hla.md) serves,
 and the exceptions that the tests provoke. Left out are NotConnected and FederateNotExecutionMember, which are
 checked for every call that can throw them. ` + "`go test ./internal/hla -update`" + ` writes this page.
 
+The standard lists a few more, which this server has no cause to throw:
+
+| Exception | Why not |
+|---|---|
+| Unauthorized, from create, destroy and join | Only connect checks the password. |
+| AttributeAlreadyBeingChanged, InteractionClassAlreadyBeingChanged | A change of transportation type is confirmed at once. |
+| CouldNotCreateLogicalTimeFactory from join, CallNotAllowedFromWithinCallback, ConnectionFailed, UnsupportedCallbackModel | They are the client's to throw. |
+
 Names reprinted with permission from IEEE 1516.1(TM)-2025.
 `
 
@@ -103,11 +112,17 @@ func checkCoverage() error {
 		return err
 	}
 	// Which test is named may vary with timing, so it is enough that the page names one that was seen.
-	for line := range strings.Lines(string(written)) {
+	_, tables, _ := strings.Cut(string(written), "\n## ")
+	for line := range strings.Lines(tables) {
 		if cells := strings.Split(line, " | "); len(cells) > 1 && cells[0] != "| Call" && cells[0] != "| Callback" {
 			service, test := strings.TrimPrefix(cells[0], "| "), strings.Trim(cells[1], " |\r\n")
 			if !coverage.tests[service][test] {
 				return fmt.Errorf("%s says that %s tests %s: run the tests with -update", servicesPage, test, service)
+			}
+			for _, exception := range regexp.MustCompile(`\w+`).FindAllString(strings.Join(cells[2:], ""), -1) {
+				if !coverage.exceptions[service][exception] {
+					return fmt.Errorf("%s says that a test has %s throw %s, and none does", servicesPage, service, exception)
+				}
 			}
 		}
 	}

@@ -156,7 +156,7 @@ func (f *federate) subscribe(c *class, attributes []*attribute, s subscription) 
 // the federate has left, because the objects that it has discovered stay known until they are deleted.
 func (f *federate) resubscribe(changed *class) error {
 	changed.followed = changed.followed || slices.ContainsFunc(changed.attributes, (*attribute).subscribed)
-	for _, c := range those(f.classes, func(c *class) bool { return c.followed && c.is(changed) }) {
+	for _, c := range those(f.classes, func(c *class) bool { return c.followed && c.is(changed) && !f.switches.on(delaySubscriptions) }) {
 		names := []string{}
 		for above := c; above != nil; above = above.parent {
 			names = append(names, namesOf(those(above.attributes, (*attribute).subscribed))...)
@@ -193,8 +193,24 @@ func (f *federate) resubscribeKind(kind *class) error {
 	if kind.subscribed() || slices.ContainsFunc(f.classes, func(c *class) bool { return c.directed[kind].subscribed }) {
 		branch = acm.Pass
 	}
-	f.broadcast(interestsOf(kind))
+	if f.broadcast(interestsOf(kind)); f.switches.on(delaySubscriptions) {
+		return nil
+	}
 	return f.core.SubscribeKind(kind.Name, branch)
+}
+
+// followEverything leaves subscriptions to be evaluated as each message is delivered, if the FOM asks for that.
+func (f *federate) followEverything() {
+	if !f.switches.on(delaySubscriptions) || f.followedModel == f.model {
+		return
+	}
+	f.followedModel = f.model
+	for _, c := range f.classes {
+		f.check(f.core.Subscribe(c.Name, interest.Subscription{Interest: namesOf(c.attributes)}))
+	}
+	for _, kind := range f.kinds {
+		f.check(f.core.SubscribeKind(kind.Name, acm.Pass))
+	}
 }
 
 // declareDirected registers a call about directed interactions. One without a set is about all that were declared.

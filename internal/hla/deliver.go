@@ -87,6 +87,7 @@ func (f *federate) discover(o *instance) {
 	f.push(&pb.DiscoverObjectInstance{ObjectInstance: o.wire(), ObjectClass: &pb.ObjectClassHandle{Data: o.known.data},
 		ObjectInstanceName: o.String(), ProducingFederate: f.peerNamed(o.id.Origin).wire})
 	f.adviseOn(o)
+	f.tellKnownClass(o)
 	f.onDiscovered(o)
 	if f.switches.on(autoProvide) {
 		f.broadcast(provideSignal(o.handle, those(o.known.attributes, (*attribute).subscribed), nil))

@@ -2,6 +2,7 @@ package hla
 
 import (
 	"crypto/subtle"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"maps"
@@ -146,7 +147,11 @@ func readModules(modules []*pb.FomModule) (*model.Model, error) {
 		return fom, nil
 	}
 	for _, file := range files {
-		if _, err := model.ParseFiles(file); err != nil {
+		switch _, err := model.ParseFiles(file); {
+		case err == nil:
+		case xml.Unmarshal(file.Content, new(struct{})) == nil:
+			return nil, throw("InvalidFOM", "%v", err)
+		default:
 			return nil, throw("ErrorReadingFOM", "%v", err)
 		}
 	}

@@ -12,6 +12,9 @@ const (
 		<attribute><name>draught</name></attribute></objectClass></objectClass></objects></objectModel>`
 	conflictXML = `<objectModel><objects><objectClass><name>HLAobjectRoot</name><objectClass><name>Vehicle</name>
 		<attribute><name>speed</name><dataType>HLAfloat64Time</dataType></attribute></objectClass></objectClass></objects></objectModel>`
+	againstMIMXML = `<objectModel><objects><objectClass><name>HLAobjectRoot</name><objectClass><name>HLAmanager</name>
+		<objectClass><name>HLAfederate</name><attribute><name>HLAfederateName</name><dataType>HLAfloat64Time</dataType></attribute>
+		</objectClass></objectClass></objectClass></objects></objectModel>`
 )
 
 func password(text string) *pb.Credentials {
@@ -76,6 +79,8 @@ func TestCreateAndDestroy(t *testing.T) {
 		u.refuses("CouldNotOpenFOM", call.Name, args(url, good, "")...)
 		u.refuses("ErrorReadingFOM", call.Name, args(module("<objectModel"), good, "")...)
 		u.refuses("InvalidFOM", call.Name, "Traffic")
+		u.refuses("InvalidFOM", call.Name, args(module("<recipe/>"), good, "")...)
+		u.refuses("InconsistentFOM", call.Name, args(module(againstMIMXML), good, "")...)
 		if many {
 			u.refuses("InconsistentFOM", call.Name, args(module(conflictXML), good, "")...)
 		}
@@ -120,6 +125,7 @@ func TestJoin(t *testing.T) {
 		}
 		if extended {
 			u.refuses("InconsistentFOM", call.Name, args("second", "Traffic", modules(conflictXML))...)
+			u.refuses("InvalidFOM", call.Name, args("second", "Traffic", modules("<recipe/>"))...)
 			u.refuses("ErrorReadingFOM", call.Name, args("second", "Traffic", modules("<"))...)
 			u.refuses("CouldNotOpenFOM", call.Name, args("second", "Traffic", &pb.FomModuleSet{FomModule: []*pb.FomModule{{FomModule: &pb.FomModule_Url{}}}})...)
 		}

@@ -66,6 +66,7 @@ func (f *federate) drive() {
 		f.meetPeers()
 		f.step()
 		if f.joined && !f.closed {
+			f.followEverything()
 			f.partFromPeers()
 			f.hearOwnSignals()
 			f.reconsiderRegions()

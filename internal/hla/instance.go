@@ -157,6 +157,9 @@ func (f *federate) addInstance(o *instance) {
 func (f *federate) removeInstance(o *instance) {
 	f.forgetOwnership(o)
 	f.forgetRegions(o)
+	for _, p := range f.peers {
+		delete(p.knows, o.handle)
+	}
 	if delete(f.byHandle, o.handle); f.byName[o.name] == o {
 		delete(f.byName, o.name)
 	}
@@ -239,6 +242,7 @@ func (f *federate) register(h *pb.ObjectClassHandle, name *string, prepare func(
 		err = f.core.Unlock(o.id, simtime.Untimed, []string{model.Identifier})
 	}
 	f.adviseOn(o)
+	f.tellKnownClass(o)
 	return o.wire(), err
 }
 
@@ -252,6 +256,7 @@ func (f *federate) deleteLocally(r *pb.LocalDeleteObjectInstanceRequest) error {
 	}
 	if err = f.mustNotAcquire(func(of *instance, _ *attribute) bool { return of == o }); err == nil {
 		o.known, o.advice, o.regions = nil, nil, instanceRegions{}
+		f.tellKnownClass(o)
 	}
 	return err
 }

@@ -21,6 +21,8 @@ type peer struct {
 	federateType      string
 	// interests are its active subscriptions, with their update rates.
 	interests map[interestKey]string
+	// knows gives the class that it knows each object as, if advisories go by that.
+	knows map[handle]handle
 }
 
 type roster struct {
@@ -99,7 +101,7 @@ func (f *federate) partFromPeers() {
 }
 
 func (f *federate) part(p *peer) {
-	p.present, p.interests, f.advisories.stale = false, nil, true
+	p.present, p.interests, p.knows, f.advisories.stale = false, nil, nil, true
 	f.peers = slices.DeleteFunc(f.peers, func(o *peer) bool { return o == p })
 	for _, forget := range onPeerLeft {
 		forget(f, p)
@@ -120,6 +122,7 @@ const (
 	topicProvide
 	topicTransportQuery
 	topicTransportReport
+	topicKnownClass
 
 	// The groups that have files of their own number their topics from these.
 	ownershipTopics topic = 32

@@ -109,7 +109,7 @@ func (f *federate) readPart(op *operation) {
 	var roles map[string]string
 	folder, name := f.federation.savesFolder(), f.name
 	f.offload(op, func() (err error) {
-		if manifest, err = disk.ReadManifest(folder, folderName(op.label)); err == nil {
+		if manifest, err = disk.ReadManifest(folder, disk.FolderName(op.label)); err == nil {
 			part, roles, err = loadRole(folder, manifest, op.members, name)
 		}
 		return err
@@ -153,7 +153,7 @@ func (f *federate) advanceRestore(op *operation) {
 		f.reach(begun)
 		f.placeFence()
 	case at == complete && op.all(complete):
-		f.core.Restart(folderName(op.label), op.id)
+		f.core.Restart(disk.FolderName(op.label), op.id)
 		f.touched = true
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/internal/fedpro/pb"
+	disk "github.com/alsp/alsp/internal/saves"
 	"github.com/alsp/alsp/model"
 )
 
@@ -59,6 +60,8 @@ func (u *user) refusesAll(exception string, need needs) {
 		}
 	}
 	u.connect().refuses(exception, "joinFederationExecution", "test", "Traffic")
+	u.connect().refuses(exception, "joinFederationExecutionWithModules", "test", "Traffic", modules(boatsXML))
+	u.connect().refuses(exception, "joinFederationExecutionWithNameAndModules", "later", "test", "Traffic", modules(boatsXML))
 	u.another().connect().refuses(exception, "joinFederationExecutionWithName", "late", "test", "Traffic")
 }
 
@@ -92,7 +95,7 @@ func TestAFailedSaveLeavesNothingToRestore(t *testing.T) {
 		pb.SaveFailureReason_SAVE_ABORTED:                          func(u *user) { u.must("abortFederationSave") },
 		pb.SaveFailureReason_FEDERATE_RESIGNED_DURING_SAVE:         (*user).resign,
 		pb.SaveFailureReason_RTI_UNABLE_TO_SAVE: func(u *user) {
-			if err := os.WriteFile(filepath.Join(u.options.Saves, folderName("Traffic")), nil, 0o600); err != nil {
+			if err := os.WriteFile(filepath.Join(u.options.Saves, disk.FolderName("Traffic")), nil, 0o600); err != nil {
 				t.Fatal(err)
 			}
 			u.must("federateSaveComplete")
@@ -195,7 +198,7 @@ func TestARestoreGoesThroughItsPhasesAndMayFail(t *testing.T) {
 
 func TestARestoreBringsEverythingBackInANewFederation(t *testing.T) {
 	a, b := twoServers(t)
-	where, speed, place := a.strip("X", 0, 10), a.attributes("speed"), a.attributes("place")
+	where, place := a.strip("X", 0, 10), a.attributes("place")
 	car := a.carWithin(where, "speed")
 	b.must("publishObjectClassAttributes", b.class("Car"), place)
 	b.must("subscribeObjectClassAttributesWithRegions", b.class("Car"), b.within(b.strip("X", 5, 20), "speed"), true)
@@ -212,13 +215,21 @@ func TestARestoreBringsEverythingBackInANewFederation(t *testing.T) {
 	save("all", a, b)
 	a.server.Close()
 	b.server.Close()
+	goOnFrom(t, a.options.Saves)
+}
 
-	w := emptyWorld(t, func(o *Options) { o.Saves = a.options.Saves })
+// The fixture is the save of the test above, as the first release wrote it.
+func TestASaveOfTheFirstReleaseIsRestored(t *testing.T) { goOnFrom(t, "testdata/saves-v1") }
+
+func goOnFrom(t *testing.T, folder string) {
+	w := emptyWorld(t, func(o *Options) { o.Saves = folder })
 	w.connect().must("createFederationExecution", "Traffic", module(trafficXML))
-	a, b = w.another().join("someone else"), w.join("b")
+	a, b := w.another().join("someone else"), w.join("b")
 	if restore("all", b, a); a.name != "a" {
 		t.Fatalf("it was restored as %q", a.name)
 	}
+	car, where := result[*pb.ObjectInstanceHandle](a, "getObjectInstanceHandle", "a:1"), &pb.RegionHandle{Data: (firstRegion("a") + 1).bytes()}
+	speed, place := a.attributes("speed"), a.attributes("place")
 	b.returns(a.handle, "getFederateHandle", "a")
 	a.returns(bounds(0, 10), "getRangeBounds", where, a.axis("X"))
 	a.returns(place, "attributeOwnershipDivestitureIfWanted", car, place)
@@ -250,7 +261,7 @@ func TestAnyLabelWorksAndStaysInItsFolder(t *testing.T) {
 		restore(label, a)
 		a.returns(float64(i), "queryLogicalTime")
 	}
-	if found, _ := filepath.Glob(filepath.Join(a.options.Saves, folderName("Traffic"), "*", "manifest.json")); len(found) != len(labels) {
+	if found, _ := filepath.Glob(filepath.Join(a.options.Saves, disk.FolderName("Traffic"), "*", "manifest.json")); len(found) != len(labels) {
 		t.Errorf("the folder holds %q", found)
 	}
 }

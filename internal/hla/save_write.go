@@ -2,11 +2,7 @@ package hla
 
 import (
 	"cmp"
-	"fmt"
 	"path/filepath"
-	"regexp"
-
-	"github.com/cespare/xxhash/v2"
 
 	"github.com/alsp/alsp/internal/acm"
 	"github.com/alsp/alsp/internal/fedpro/pb"
@@ -47,15 +43,8 @@ func init() {
 	do(notRestoring, (*federate).querySaveStatus)
 }
 
-var unfitForAName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
-
-// folderName turns any text into a name that every system takes, and that no other text gets.
-func folderName(text string) string {
-	return fmt.Sprintf("%.60s-%016x", unfitForAName.ReplaceAllString(text, "_"), xxhash.Sum64String(text))
-}
-
 func (x *federation) savesFolder() string {
-	return filepath.Join(cmp.Or(x.server.options.Saves, disk.DefaultDir), folderName(x.name))
+	return filepath.Join(cmp.Or(x.server.options.Saves, disk.DefaultDir), disk.FolderName(x.name))
 }
 
 func (op *operation) count(number int, quiet bool) {
@@ -75,7 +64,7 @@ func (f *federate) nextRound(quiet bool) {
 }
 
 func (f *federate) saveInfo(op *operation) acm.SaveInfo {
-	info := acm.SaveInfo{ID: op.id, Label: folderName(op.label), At: f.core.Now()}
+	info := acm.SaveInfo{ID: op.id, Label: disk.FolderName(op.label), At: f.core.Now()}
 	if op.time != untimed {
 		info.At = f.clock.native(op.time)
 	}

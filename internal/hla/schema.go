@@ -11,7 +11,8 @@ import (
 // Classes and attributes keep their addresses as the model grows.
 type schema struct {
 	model          *model.Model
-	classes, kinds []*class // by index
+	followedModel  *model.Model // all of which the core subscribes to
+	classes, kinds []*class     // by index
 	classByHandle  map[handle]*class
 	kindByHandle   map[handle]*class
 }

@@ -24,6 +24,8 @@ const (
 	advisoriesUseKnownClass
 	relaxedDDM
 	nonRegulatedGrant
+	// grantsNeedRegulator is no switch of the standard's: a FOM has turned nonRegulatedGrant off in so many words.
+	grantsNeedRegulator
 )
 
 // optionNames are those of the FOM's table of switches.
@@ -52,6 +54,8 @@ func switchesOf(table map[string]string) switches {
 		value := strings.ToLower(table[name])
 		s.set(option(o), value == "true" || value == "1" || value == "enabled")
 	}
+	_, named := table[optionNames[nonRegulatedGrant]]
+	s.set(grantsNeedRegulator, named && !s.on(nonRegulatedGrant))
 	if action, ok := resignActions[table["automaticResignAction"]]; ok {
 		s.automaticResign = action
 	}

@@ -236,7 +236,7 @@ func (f *federate) beginWait() {
 		return
 	}
 	t.waiting = true
-	held := f.holdsAdvance() // which may shorten the request
+	held := f.holdsAdvance() || f.lacksRegulator() // which may shorten the request
 	switch to := max(f.clock.native(t.request.to), f.core.Now()); {
 	case held:
 		t.waiting = false
@@ -262,6 +262,16 @@ func (f *federate) beginWait() {
 		t.waiting = false
 		f.check(f.core.Poll())
 	}
+}
+
+// lacksRegulator reports whether a request for time must wait until some federate regulates.
+func (f *federate) lacksRegulator() bool {
+	t := &f.time
+	if !f.switches.on(grantsNeedRegulator) || !t.advancing() || t.flushing() || !t.constrained || t.regulating || t.request.to <= t.now {
+		return false
+	}
+	_, defined := f.core.GALT()
+	return !defined
 }
 
 // endWait makes the callback for a wait that the core has finished.

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/fedpro"
 	"github.com/alsp/alsp/internal/fedpro/pb"
 	"github.com/alsp/alsp/model"
 )
@@ -77,6 +78,20 @@ func TestTimeStates(t *testing.T) {
 	a.must("disableTimeConstrained")
 	a.gets("timeAdvanceGrant", 9.0)
 	a.returns(9.0, "queryLogicalTime")
+
+	// Without a constraint, a request stays open only for the call that comes in the same write.
+	for to := 10.0; ; to++ {
+		if err := a.client.Send(w.ctx, newMessage(pb.Calls[:], "timeAdvanceRequest", to)); err != nil {
+			t.Fatal(err)
+		}
+		_, err := a.try("enableTimeConstrained")
+		if a.gets("timeAdvanceGrant", to); fedpro.ExceptionName(err) == "InTimeAdvancingState" {
+			break
+		}
+		b.advance(to)
+		a.gets("timeConstrainedEnabled")
+		a.must("disableTimeConstrained")
+	}
 }
 
 func TestTimeAdvance(t *testing.T) {
