@@ -109,7 +109,7 @@ func (l *Link) redeclare(declared interest.Declarations) (err error) {
 		}
 	}
 	if l.started && err == nil && !slices.Equal(before.Wants, l.subscribed.Wants) {
-		l.plan(l.now, func() error { return l.reconsider(before) })
+		l.plan(task{At: l.now, Job: reconsidering, before: before})
 		err = l.requestValues(before.Wants)
 	}
 	return err

@@ -14,7 +14,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"slices"
 
 	"github.com/alsp/alsp"
@@ -42,9 +41,9 @@ type Link struct {
 	stash   []pb.Message // callbacks that came during a call that could not handle them
 	early   []pb.Message // messages that came before the start
 
-	started, resigned bool
-	subscribed        *interest.Table
-	points            map[string]*point
+	joined, started, resigned bool
+	subscribed                *interest.Table
+	points                    map[string]*point
 
 	handles
 	objects
@@ -55,7 +54,7 @@ type Link struct {
 
 // Dial joins the federation that config.Confederation names, and creates it if need be. The link is a [*Link].
 func Dial(ctx context.Context, config alsp.Config) (federate.Link, error) {
-	if err := refuseSaves(config); err != nil {
+	if err := completeSaving(&config); err != nil {
 		return nil, err
 	}
 	config.Logger = cmp.Or(config.Logger, slog.Default())
@@ -105,27 +104,10 @@ func (l *Link) join() error {
 		if err != nil {
 			return err
 		}
+		l.joined = true
 		return l.useTime(joined.GetResult().GetLogicalTimeImplementationName())
 	}
 }
-
-var errNoSaves = fmt.Errorf("%w: the HLA link neither saves nor restores", errors.ErrUnsupported)
-
-// refuseSaves also reads the variables that alsp.Join would, so that nobody counts on saves that are never made.
-func refuseSaves(config alsp.Config) error {
-	if config.Restore != "" || config.SaveEvery > 0 {
-		return errNoSaves
-	}
-	for _, name := range []string{"ALSP_RESTORE", "ALSP_SAVE_EVERY"} {
-		if os.Getenv(name) != "" {
-			return fmt.Errorf("%s is set: %w", name, errNoSaves)
-		}
-	}
-	return nil
-}
-
-// Save returns [errors.ErrUnsupported].
-func (*Link) Save(string, alsp.Time) error { return errNoSaves }
 
 // Resign leaves the federation, and destroys it if nobody else is joined.
 func (l *Link) Resign(ctx context.Context, h alsp.Handler) error {
@@ -139,7 +121,7 @@ func (l *Link) Resign(ctx context.Context, h alsp.Handler) error {
 		if _, err := l.call(&pb.ResignFederationExecutionRequest{ResignAction: pb.ResignAction_CANCEL_THEN_DELETE_THEN_DIVEST}); err != nil {
 			return err
 		}
-		l.resigned = true
+		l.joined, l.resigned = false, true
 		_, err := l.call(&pb.DestroyFederationExecutionRequest{FederationName: l.config.Confederation})
 		if err = except(err, "FederatesCurrentlyJoined", "FederationExecutionDoesNotExist", "Unauthorized"); err == nil {
 			_, err = l.call(&pb.DisconnectRequest{})
@@ -174,10 +156,23 @@ func (l *Link) send(request pb.Message) error {
 	return l.client.Send(l.ctx, request)
 }
 
-func (l *Link) call(request pb.Message) (pb.Message, error) { return l.client.Call(l.ctx, request) }
+// call makes a call and waits for its answer. It may run where no state can be saved, so it fails a save in its way.
+func (l *Link) call(request pb.Message) (pb.Message, error) {
+	for {
+		response, err := l.client.Call(l.ctx, request)
+		if err == nil || !l.joined || except(err, "SaveInProgress", "RestoreInProgress") != nil {
+			return response, err
+		}
+		if err := l.outlast(); err != nil {
+			return nil, err
+		}
+	}
+}
 
 func ask[Response pb.Message](l *Link, request pb.Message) (Response, error) {
-	return fedpro.Ask[Response](l.ctx, l.client, request)
+	m, err := l.call(request)
+	response, _ := m.(Response) // the client has checked its type
+	return response, err
 }
 
 // objectGone refuses a call that has crossed the removal of its object, which is no fault.

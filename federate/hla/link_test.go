@@ -2,6 +2,7 @@ package hla_test
 
 import (
 	"cmp"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"os"
@@ -33,8 +34,10 @@ func must(t *testing.T, err error) {
 }
 
 // serve starts our server, and returns its HOST:PORT.
-func serve(t *testing.T, scheme, key string) string {
-	options := rti.Options{Network: connect.Options{URLs: []string{"memory:" + t.Name()}}, Saves: t.TempDir()}
+func serve(t *testing.T, scheme, key string) string { return serveSaves(t, scheme, key, t.TempDir()) }
+
+func serveSaves(t *testing.T, scheme, key, saves string) string {
+	options := rti.Options{Network: connect.Options{URLs: []string{"memory:" + rand.Text()}}, Saves: saves}
 	if key != "" {
 		var err error
 		options.TLS, err = keys.Load(key)
@@ -87,20 +90,16 @@ func TestATakenNameIsRefused(t *testing.T) {
 	}
 }
 
-func TestSavesThatTheEnvironmentAsksForAreRefused(t *testing.T) {
+func TestPeriodicSavesAreRefused(t *testing.T) {
+	t.Setenv("ALSP_SAVE_EVERY", "60")
 	config := alsp.Config{Name: "a", Model: signals, Confederation: "saves", Connect: []string{"hla://" + serve(t, "tcp", "")}}
-	for _, name := range []string{"ALSP_RESTORE", "ALSP_SAVE_EVERY"} {
-		t.Run(name, func(t *testing.T) {
-			t.Setenv(name, "60")
-			if _, err := hla.Dial(t.Context(), config); !errors.Is(err, errors.ErrUnsupported) || !strings.Contains(err.Error(), name) {
-				t.Errorf("got %v", err)
-			}
-		})
+	if _, err := hla.Dial(t.Context(), config); !errors.Is(err, errors.ErrUnsupported) || !strings.Contains(err.Error(), "ALSP_SAVE_EVERY") {
+		t.Errorf("got %v", err)
 	}
 }
 
 // finalStates runs the joint example, and returns each member's whole model.
-func finalStates(t *testing.T, address string) map[string]string {
+func finalStates(t *testing.T, address string, prepare ...func(*federate.Federate)) map[string]string {
 	names := []string{"ground", "air", "naval", "logistics", "sensor"}
 	group, ctx := errgroup.WithContext(t.Context())
 	models := map[string]any{}
@@ -110,6 +109,9 @@ func finalStates(t *testing.T, address string) map[string]string {
 		f, models[name], err = joint.New(name)
 		must(t, err)
 		f.Config().Connect, f.Config().Expect = []string{address}, names
+		for _, change := range prepare {
+			change(f)
+		}
 		group.Go(func() error { return f.Run(ctx) })
 	}
 	must(t, group.Wait())
@@ -119,13 +121,17 @@ func finalStates(t *testing.T, address string) map[string]string {
 	for name, m := range models {
 		state, err := json.MarshalIndent(m, "", " ")
 		must(t, err)
-		states[name] = string(state)
+		states[name] = strings.ReplaceAll(string(state), "[]", "null") // a save does not tell them apart
 	}
 	return states
 }
 
 func TestTheJointExampleEndsAsOverTheALSPLink(t *testing.T) {
-	want, got := finalStates(t, "memory:native"), finalStates(t, "hla://"+serve(t, "tcp", ""))
+	compare(t, finalStates(t, "memory:native"), finalStates(t, "hla://"+serve(t, "tcp", "")))
+}
+
+func compare(t *testing.T, want, got map[string]string) {
+	t.Helper()
 	for name := range want {
 		wantLines, gotLines := strings.Split(want[name], "\n"), strings.Split(got[name], "\n")
 		if len(wantLines) < 10 {

@@ -157,6 +157,8 @@ func (l *Link) reserve(names []string) error {
 		case *pb.MultipleObjectInstanceNameReservationFailed:
 			return refusal.New(refusal.Duplicate, "the RTI has given away one of the object names %.200q", fmt.Sprint(m.ObjectInstanceNames))
 		}
-		l.stash = append(l.stash, callback)
+		if _, err := l.putAside(callback); err != nil {
+			return err
+		}
 	}
 }

@@ -34,14 +34,15 @@ func (l *Link) Release(id alsp.ObjectID, at alsp.Time, attributes []string) erro
 	if err != nil {
 		return err
 	}
-	release := func() error {
-		return l.divest(o, slices.DeleteFunc(slots, func(slot int) bool { return !o.owns(slot) }))
-	}
 	if at <= l.earliest() {
-		return release()
+		return l.release(o, slots)
 	}
-	l.plan(at-l.config.Lookahead, release)
+	l.plan(task{At: at - l.config.Lookahead, Job: releasing, object: o, Slots: slots})
 	return nil
+}
+
+func (l *Link) release(o *object, slots []int) error {
+	return l.divest(o, slices.DeleteFunc(slots, func(slot int) bool { return !o.owns(slot) }))
 }
 
 func (l *Link) divest(o *object, slots []int) error {
@@ -67,7 +68,7 @@ func (l *Link) Acquire(id alsp.ObjectID, at alsp.Time, attributes []string) erro
 			return refusal.New(refusal.State, "%s owns %s of %v already", l.config.Name, name, id)
 		}
 	}
-	l.plan(at, func() error { return l.acquire(o, slots, at) })
+	l.plan(task{At: at, Job: acquiring, object: o, Slots: slots})
 	return nil
 }
 
@@ -140,10 +141,7 @@ func (l *Link) tell(outcome alsp.EventType, o *object, slots []int, at alsp.Time
 		l.show(outcome, o, slots, at)
 		return
 	}
-	l.plan(at.Plus(l.config.Lookahead), func() error {
-		l.show(outcome, o, slots, l.now)
-		return nil
-	})
+	l.plan(task{At: at.Plus(l.config.Lookahead), Job: showing, object: o, Slots: slots, Outcome: outcome})
 }
 
 func (l *Link) show(outcome alsp.EventType, o *object, slots []int, at alsp.Time) {

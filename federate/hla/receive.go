@@ -2,7 +2,6 @@ package hla
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -108,32 +107,22 @@ func (l *Link) handleFederation(callback pb.Message) error {
 		if m.Reason == pb.SynchronizationPointFailureReason_SYNCHRONIZATION_SET_MEMBER_NOT_JOINED {
 			return fmt.Errorf("one of the expected members %q left before the start", l.config.Expect)
 		}
-	case *pb.InitiateFederateSave, *pb.InitiateFederateSaveWithTime:
-		return l.declineSave()
+	case *pb.InitiateFederateSave:
+		return l.save(m.Label)
+	case *pb.InitiateFederateSaveWithTime:
+		return l.save(m.Label)
 	case *pb.InitiateFederateRestore:
-		return l.client.Send(l.ctx, &pb.FederateRestoreNotCompleteRequest{})
+		return l.restore(m)
+	case *pb.RequestFederationRestoreFailed:
+		return fmt.Errorf("the RTI cannot restore %q: it lacks that save, or the federates that have joined are not those of the save", m.Label)
+	case *pb.FederationNotSaved, *pb.FederationNotRestored:
+		return l.resend()
 	case *pb.ConnectionLost:
 		return fmt.Errorf("%w: %s", alsp.ErrDropped, m.FaultDescription)
 	case *pb.FederateResigned:
 		return fmt.Errorf("%w: %s", alsp.ErrDropped, m.ReasonForResignDescription)
 	}
 	return nil
-}
-
-// declineSave fails another federate's save, which would otherwise wait for us for good. Until the RTI has
-// given the save up, it refuses most calls.
-func (l *Link) declineSave() error {
-	l.config.Logger.Warn("the federation's save fails, because the HLA link does not save", "member", l.config.Name)
-	err := cmp.Or(l.client.Send(l.ctx, &pb.FederateSaveBegunRequest{}), l.client.Send(l.ctx, &pb.FederateSaveNotCompleteRequest{}))
-	for err == nil {
-		var m pb.Message
-		m, err = l.callback()
-		if _, over := m.(*pb.FederationNotSaved); over {
-			break
-		}
-		l.stash = append(l.stash, m)
-	}
-	return err
 }
 
 func (l *Link) addValue(c *class, slot int, data []byte) {
@@ -223,11 +212,12 @@ func (l *Link) decide(o *object, want *interest.Want) {
 	l.values = l.values[:0]
 }
 
-// reconsider goes over the objects whose subscription has changed, and forgets the values that would go stale.
-func (l *Link) reconsider(before *interest.Table) error {
+// reconsider goes over the objects whose subscription has changed, or with nil over all, and forgets the values that
+// would go stale.
+func (l *Link) reconsider(before *interest.Table) {
 	for _, o := range l.inOrder() {
 		want := l.subscribed.Wants[o.class.Index]
-		if want == before.Wants[o.class.Index] || l.byID[o.id] != o {
+		if before != nil && want == before.Wants[o.class.Index] || l.byID[o.id] != o {
 			continue
 		}
 		for slot := range o.Slots {
@@ -238,7 +228,6 @@ func (l *Link) reconsider(before *interest.Table) error {
 		l.event = alsp.Event{Time: l.now, From: o.id.Origin}
 		l.decide(o, want)
 	}
-	return nil
 }
 
 func (l *Link) removed(a *arrival) {

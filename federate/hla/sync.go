@@ -87,6 +87,9 @@ func (l *Link) Start(ctx context.Context) (alsp.Time, error) {
 }
 
 func (l *Link) start() error {
+	if l.config.Restore != "" {
+		return l.resume()
+	}
 	if err := l.manageTime(); err != nil {
 		return err
 	}
@@ -94,11 +97,7 @@ func (l *Link) start() error {
 		return err
 	}
 	if l.now == 0 {
-		expected, err := l.awaitExpected()
-		if err == nil && slices.Contains(l.config.Expect, l.config.Name) {
-			err = l.meet(StartPoint, &pb.RegisterFederationSynchronizationPointWithSetRequest{SynchronizationPointLabel: StartPoint, SynchronizationSet: expected})
-		}
-		if err != nil {
+		if err := l.gather(); err != nil {
 			return err
 		}
 	}
@@ -111,6 +110,15 @@ func (l *Link) start() error {
 		}
 	}
 	return nil
+}
+
+// gather waits for the expected members.
+func (l *Link) gather() error {
+	expected, err := l.awaitExpected()
+	if err != nil || !slices.Contains(l.config.Expect, l.config.Name) {
+		return err
+	}
+	return l.meet(StartPoint, &pb.RegisterFederationSynchronizationPointWithSetRequest{SynchronizationPointLabel: StartPoint, SynchronizationSet: expected})
 }
 
 func (l *Link) manageTime() error {

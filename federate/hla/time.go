@@ -9,6 +9,7 @@ import (
 	"sort"
 
 	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/acm/interest"
 	"github.com/alsp/alsp/internal/fedpro/pb"
 	"github.com/alsp/alsp/internal/refusal"
 	"github.com/alsp/alsp/internal/simtime"
@@ -28,6 +29,7 @@ type timeline struct {
 	requested alsp.Time
 	advancing bool // a grant is due, even if its wait was cancelled
 	byEvent   bool
+	stepping  bool // Advance or Next is under way
 	step      pb.TimeAdvanceRequestRequest
 	next      pb.NextMessageRequestRequest
 
@@ -35,9 +37,37 @@ type timeline struct {
 }
 
 // task is work of the link's own, for which it stops the advance of time.
+// Its exported fields are saved.
 type task struct {
-	at  alsp.Time
-	run func() error
+	At      alsp.Time
+	Job     job
+	Slots   []int
+	Outcome alsp.EventType
+	object  *object
+	before  *interest.Table
+}
+
+type job uint8
+
+const (
+	reconsidering job = iota
+	releasing
+	acquiring
+	showing
+)
+
+func (l *Link) run(t task) error {
+	switch t.Job {
+	case releasing:
+		return l.release(t.object, t.Slots)
+	case acquiring:
+		return l.acquire(t.object, t.Slots, t.At)
+	case showing:
+		l.show(t.Outcome, t.object, t.Slots, l.now)
+	case reconsidering:
+		l.reconsider(t.before)
+	}
+	return nil
 }
 
 func (t *timeline) useTime(name string) error {
@@ -94,9 +124,9 @@ func (l *Link) grant(at *pb.LogicalTime) {
 	l.applyTies()
 }
 
-func (t *timeline) plan(at alsp.Time, run func() error) {
-	i := sort.Search(len(t.agenda), func(i int) bool { return t.agenda[i].at > at })
-	t.agenda = slices.Insert(t.agenda, i, task{at, run})
+func (t *timeline) plan(next task) {
+	i := sort.Search(len(t.agenda), func(i int) bool { return t.agenda[i].At > next.At })
+	t.agenda = slices.Insert(t.agenda, i, next)
 }
 
 // runDue does the tasks whose time has come, and waits for the acquisitions among them.
@@ -104,10 +134,10 @@ func (l *Link) runDue() error {
 	for {
 		var err error
 		switch {
-		case len(l.agenda) > 0 && l.agenda[0].at <= l.now:
+		case len(l.agenda) > 0 && l.agenda[0].At <= l.now:
 			due := l.agenda[0]
 			l.agenda = l.agenda[1:]
-			err = due.run()
+			err = l.run(due)
 		case len(l.acquiring) > 0:
 			err = l.handleNext()
 		default:
@@ -138,7 +168,8 @@ func (l *Link) advance(t alsp.Time, byEvent bool) error {
 	case t < l.now || l.advancing && t < l.requested:
 		return refusal.New(refusal.TooEarly, "%s cannot go back to %v", l.config.Name, t)
 	}
-	l.delivered = false
+	l.delivered, l.stepping = l.delivered && l.advancing, true
+	defer func() { l.stepping = false }()
 	for asked := l.advancing; ; asked = true {
 		if err := l.await(func() bool { return !l.advancing }); err != nil {
 			return err
@@ -148,7 +179,7 @@ func (l *Link) advance(t alsp.Time, byEvent bool) error {
 		}
 		target := t
 		if len(l.agenda) > 0 {
-			target = min(t, l.agenda[0].at)
+			target = min(t, l.agenda[0].At)
 		}
 		if err := l.request(target, byEvent); err != nil {
 			return err

@@ -23,6 +23,7 @@ type Client struct {
 	address     Address
 	pending     queue[pendingCall]
 	late        error // the first failure of a Send that nobody has been told of
+	postponed   []pb.Message
 	terminating bool
 	polling     bool // a goroutine waits in the poller
 }
@@ -31,6 +32,7 @@ type pendingCall struct {
 	sequence sequence
 	number   int
 	result   *result // nil after Send
+	frame    frame   // in the history, which keeps it until it is answered
 }
 
 type result struct {
@@ -92,7 +94,7 @@ func AskAll[Response pb.Message](ctx context.Context, c *Client, requests []pb.M
 }
 
 // Send queues a call whose response does not matter, and waits only while too many are on their way.
-// If the server refuses it, the next Sync or Callback returns the exception; of several, the first.
+// If the server refuses it, the next Sync or Callback returns the exception; of several, the first. But see Postponed.
 func (c *Client) Send(ctx context.Context, request pb.Message) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -127,7 +129,7 @@ func (c *Client) request(ctx context.Context, request pb.Message, r *result) err
 		err = c.send(kindCall, body)
 	}
 	if err == nil {
-		c.pending.push(pendingCall{c.history.sent, body.number, r})
+		c.pending.push(pendingCall{c.history.sent, body.number, r, c.history.latest})
 	}
 	return err
 }
@@ -204,14 +206,33 @@ func (c *Client) settle(f frame) error {
 	if err != nil {
 		return err
 	}
-	c.pending.remove(i)
-	c.history.acknowledge(answered)
-	if call.result != nil {
+	switch name := ExceptionName(r.err); {
+	case call.result != nil:
 		*call.result = r
-	} else if r.err != nil && c.late == nil {
+	case name == "SaveInProgress" || name == "RestoreInProgress":
+		request, _ := calls.decode(call.frame.body()) // we encoded it
+		c.postponed = append(c.postponed, request.message)
+	case r.err != nil && c.late == nil:
 		c.late = fmt.Errorf("an earlier %s: %w", pb.Calls[call.number].Name, r.err)
 	}
+	c.pending.remove(i)
+	c.history.acknowledge(c.settled(answered))
 	return nil
+}
+
+func (c *Client) settled(received sequence) sequence {
+	if open := c.pending.items(); len(open) > 0 && !open[0].sequence.after(received) {
+		return (open[0].sequence + none - 1) % none
+	}
+	return received
+}
+
+// Postponed returns, once, what Send has sent and a save or a restore was in the way of.
+func (c *Client) Postponed() (requests []pb.Message) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	requests, c.postponed = c.postponed, nil
+	return requests
 }
 
 func (p pendingCall) decode(body []byte) (result, error) {

@@ -16,6 +16,8 @@ type role interface {
 	// quiet is told that nothing was sent, or nothing received, for half the heartbeat interval.
 	quiet()
 	disconnected()
+	// settled returns how much of what the other side has received we can forget.
+	settled(received sequence) sequence
 	// shared reports that whoever flushes has other sessions to serve.
 	shared() bool
 	// wait unlocks the endpoint until something may have changed.

@@ -17,6 +17,7 @@ type log struct {
 	chunks          queue[*chunk]
 	writing, offset int // the chunk and the byte that the connection takes next
 	held, unwritten int // bytes
+	latest          frame
 }
 
 // history numbers what one side sends, and keeps its HLA messages until the other side has them.
@@ -52,7 +53,7 @@ func (l *log) commit(f frame) {
 	all := l.chunks.items()
 	c := all[len(all)-1]
 	c.data, l.held, l.unwritten = c.data[:len(c.data)+len(f)], l.held+len(f), l.unwritten+len(f)
-	if f.kind().isHLA() {
+	if l.latest = f; f.kind().isHLA() {
 		c.last = f.sequence()
 	}
 }

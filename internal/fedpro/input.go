@@ -132,7 +132,7 @@ func (e *endpoint) accept(f frame) error {
 	if !f.sequence().valid() {
 		return fmt.Errorf("%w: type %d needs a sequence number", ErrMalformed, f.kind())
 	}
-	e.history.acknowledge(f.received())
+	e.history.acknowledge(e.role.settled(f.received()))
 	if e.receivedAny = f.sequence(); f.kind().isHLA() {
 		e.received = f.sequence()
 	}

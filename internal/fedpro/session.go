@@ -285,3 +285,5 @@ func (s *Session) disconnected() {}
 func (s *Session) standBy()      {}
 func (s *Session) wait()         { s.changed.Wait() }
 func (s *Session) shared() bool  { return true }
+
+func (s *Session) settled(received sequence) sequence { return received }

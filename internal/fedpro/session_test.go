@@ -274,7 +274,7 @@ func TestAFloodWaitsForABusyHandler(t *testing.T) {
 		for i := range count { // past the client's own window
 			body := must(calls.wrap(&pb.UpdateAttributeValuesRequest{UserSuppliedTag: bytes.Repeat([]byte{byte(i)}, size)}))(t)
 			wantError(t, c.send(kindCall, body), nil)
-			c.pending.push(pendingCall{c.history.sent, body.number, nil})
+			c.pending.push(pendingCall{c.history.sent, body.number, nil, c.history.latest})
 		}
 		c.mu.Unlock()
 		s.mu.Lock()
