@@ -39,9 +39,10 @@ func blocks(t *testing.T, languages string) (texts []string) {
 }
 
 func TestTheListingsAreTheFiles(t *testing.T) {
-	files := read(t, "*.yaml", "*/*.yaml", "*/*.go")
+	ownImport := regexp.MustCompile(`\t".*/harbour"\n`) // the reader's module has another name
+	files := ownImport.ReplaceAllString(read(t, "*.yaml", "*/*.yaml", "*/*.go"), "")
 	for _, listing := range blocks(t, "go|yaml") {
-		if !strings.Contains(files, listing) {
+		if !strings.Contains(files, ownImport.ReplaceAllString(listing, "")) {
 			t.Errorf("no file has:\n%s", listing)
 		}
 	}
