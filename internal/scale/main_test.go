@@ -36,6 +36,7 @@ type job struct {
 	Play                  string
 	First, Count, Members int
 	Objects, Steps        int
+	Work                  int // rounds of arithmetic in a step
 	URL, Confederation    string
 	Saves, Restore        string
 
@@ -82,7 +83,7 @@ func (o *output) Write(p []byte) (int, error) {
 }
 
 var (
-	plays = map[string]func(context.Context, *member) error{"hoard": hoard, "crowd": crowd, "campaign": campaign}
+	plays = map[string]func(context.Context, *member) error{"hoard": hoard, "crowd": crowd, "campaign": campaign, "compute": compute}
 	world = model.MustParse(`{name: scale, objects: {Unit: {a: float64, b: float64, c: float64, d: float64}}}`)
 )
 

@@ -6,6 +6,7 @@
 package spin
 
 import (
+	"os"
 	"runtime"
 	"sync/atomic"
 	"time"
@@ -23,6 +24,9 @@ const (
 	minRest    = 4 * time.Millisecond
 	maxRest    = 250 * time.Millisecond
 )
+
+// enabled is off for those who would rather have the CPU time than the speed.
+var enabled = os.Getenv("ALSP_POLLING") != "off"
 
 var epoch = time.Now()
 
@@ -69,7 +73,7 @@ func (s *Spinner) Wait(limit time.Duration, ready func() bool, sleep func(limit 
 	switch {
 	case s.drowsy > 0 && limit > napTime || Crowded() && !s.inProcess:
 		s.slumber(limit, sleep)
-	case s.until(ready) || sleep(min(limit, napTime), true) || limit <= napTime:
+	case enabled && s.until(ready) || sleep(min(limit, napTime), true) || limit <= napTime:
 		s.drowsy = 0
 	default:
 		s.slumber(limit-napTime, sleep)
@@ -139,4 +143,4 @@ func (s *Spinner) standDown(now time.Duration) {
 }
 
 // Pays reports whether spinning has lately been worth while.
-func (s *Spinner) Pays() bool { return s.backoff == 0 && s.drowsy == 0 }
+func (s *Spinner) Pays() bool { return enabled && s.backoff == 0 && s.drowsy == 0 }

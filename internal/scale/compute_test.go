@@ -1,0 +1,105 @@
+package scale
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/alsp/alsp"
+)
+
+// work is a fixed amount of arithmetic, so it takes longer when its core is taken away.
+func work(rounds int) (x uint64) {
+	for range rounds {
+		x = x*6364136223846793005 + 1442695040888963407
+		x ^= x >> 29
+	}
+	return x
+}
+
+func roundsIn(d time.Duration) int {
+	const sample = 20_000_000
+	began := time.Now()
+	runtime.KeepAlive(work(sample))
+	return int(float64(sample) * float64(d) / float64(time.Since(began)))
+}
+
+// compute works for a varying time at each step, so that members wait for each other, and tells the others the result.
+func compute(ctx context.Context, m *member) error {
+	err := m.startWithUnits(ctx)
+	if err == nil {
+		_, err = m.Register(0, "Unit")
+	}
+	chance := rand.New(rand.NewPCG(uint64(m.index), 0))
+	for step := 1; step <= m.Steps && err == nil; step++ {
+		runtime.KeepAlive(work(m.Work/2 + chance.IntN(m.Work)))
+		t := alsp.Time(step) * alsp.Minute
+		if err = m.report(0, t); err == nil {
+			err = m.advance(ctx, t, m.count)
+		}
+	}
+	m.lap("steps")
+	return err
+}
+
+// occupy keeps every core busy until the test ends.
+func occupy(t *testing.T) {
+	var hogs sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		hogs.Go(func() {
+			for t.Context().Err() == nil {
+				runtime.KeepAlive(work(100_000))
+			}
+		})
+	}
+	t.Cleanup(hogs.Wait)
+}
+
+// pollingGain returns the median, over pairs of runs, of the time asleep divided by the time with polling.
+func pollingGain(t *testing.T, j job, url string) float64 {
+	var gains []float64
+	var digest uint64
+	for range size(1, 5) {
+		took := map[string]time.Duration{}
+		for _, polling := range []string{"on", "off"} {
+			t.Setenv("ALSP_POLLING", polling)
+			results := spread(t, j, j.Members, url)
+			if r := results[0]; r.Received != j.Steps*(j.Members-1) || digest != 0 && r.Digest != digest {
+				t.Fatalf("with polling %s: %+v, after the digest %d", polling, r, digest)
+			}
+			digest, took[polling] = results[0].Digest, longest(results, "steps")
+		}
+		gains = append(gains, float64(took["off"])/float64(took["on"]))
+	}
+	slices.Sort(gains)
+	return gains[len(gains)/2]
+}
+
+func TestMembersThatComputeWithAndWithoutPolling(t *testing.T) {
+	steps := []time.Duration{10 * time.Microsecond, 100 * time.Microsecond, time.Millisecond, 10 * time.Millisecond}[:size(1, 4)]
+	perMillisecond := roundsIn(time.Millisecond)
+	_, relay := relays(t, nil)
+	for _, machine := range []string{"quiet", "busy"}[:size(1, 2)] {
+		for _, path := range [][2]string{{"mailbox", "mailbox:"}, {"tcp", relay[0]}} {
+			for _, members := range []int{2, 8}[:size(1, 2)] {
+				t.Run(fmt.Sprintf("%s/%s/%d", machine, path[0], members), func(t *testing.T) {
+					if machine == "busy" {
+						occupy(t)
+					}
+					report := "speed with polling, against sleeping:"
+					for _, step := range steps {
+						j := job{Play: "compute", Members: members, Work: perMillisecond * int(step) / int(time.Millisecond)}
+						j.Steps = size(20, int(400*time.Millisecond/(step+40*time.Microsecond))/members)
+						report += fmt.Sprintf(" %.2f at %v;", pollingGain(t, j, path[1]), step)
+					}
+					t.Log(report)
+				})
+			}
+		}
+	}
+}
