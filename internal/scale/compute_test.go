@@ -64,7 +64,7 @@ func occupy(t *testing.T) {
 func pollingGain(t *testing.T, j job, url string) float64 {
 	var gains []float64
 	var digest uint64
-	for range size(1, 5) {
+	for range size(1, 3) {
 		took := map[string]time.Duration{}
 		for _, polling := range []string{"on", "off"} {
 			t.Setenv("ALSP_POLLING", polling)
@@ -94,7 +94,7 @@ func TestMembersThatComputeWithAndWithoutPolling(t *testing.T) {
 					report := "speed with polling, against sleeping:"
 					for _, step := range steps {
 						j := job{Play: "compute", Members: members, Work: perMillisecond * int(step) / int(time.Millisecond)}
-						j.Steps = size(20, int(400*time.Millisecond/(step+40*time.Microsecond))/members)
+						j.Steps = size(20, int(time.Second/(step+40*time.Microsecond))/members)
 						report += fmt.Sprintf(" %.2f at %v;", pollingGain(t, j, path[1]), step)
 					}
 					t.Log(report)

@@ -17,12 +17,13 @@ const (
 	minYields = 8 // among many members one yield takes longer than the budget, but costs us nothing
 	maxSkips  = 63
 
-	// Slow yields come now and then among friends too. Only a run of them shows a neighbour that keeps the core.
-	slowYield  = 2500 * time.Microsecond
-	tolerated  = 3
-	forgivenAt = 16 // spins without a slow yield
-	minRest    = 4 * time.Millisecond
-	maxRest    = 250 * time.Millisecond
+	// A yield to a neighbour that keeps the core costs as much as hundreds of sleeps. Slow yields come now and then
+	// among friends too, so it takes a run of them to make a rest long. Rests are counted in waits.
+	slowYield  = 2 * time.Millisecond
+	forgivenAt = 256 // spins without a slow yield
+	minRest    = 8
+	restGrowth = 8
+	maxRest    = 1 << 15
 )
 
 // enabled is off for those who would rather have the CPU time than the speed.
@@ -53,9 +54,7 @@ type Spinner struct {
 	inProcess       bool
 	drowsy          int // the wake-ups to come before it polls again
 	skips, backoff  int
-	restUntil       time.Duration
-	rest            time.Duration
-	slow, sinceSlow int
+	rest, sinceSlow int
 }
 
 // New returns a Spinner, which must be closed. inProcess says that it only ever waits for other goroutines.
@@ -99,15 +98,12 @@ func (s *Spinner) until(ready func() bool) bool {
 		return false
 	}
 	start := Now()
-	if start < s.restUntil {
-		return false
-	}
 	s.sinceSlow++
 	for yields, last := 1, start; ; yields++ {
 		s.yield()
 		now := Now()
 		if now-last > slowYield {
-			s.standDown(now)
+			s.standDown()
 			return ready()
 		}
 		if ready() {
@@ -131,15 +127,12 @@ func (s *Spinner) yield() {
 	}
 }
 
-func (s *Spinner) standDown(now time.Duration) {
+func (s *Spinner) standDown() {
 	if s.sinceSlow > forgivenAt {
-		s.slow, s.rest = 0, 0
+		s.rest = 0
 	}
-	s.sinceSlow = 0
-	if s.slow++; s.slow > tolerated {
-		s.rest = min(max(2*s.rest, minRest), maxRest)
-		s.restUntil = now + s.rest
-	}
+	s.rest = min(max(restGrowth*s.rest, minRest), maxRest)
+	s.skips, s.sinceSlow = s.rest, 0
 }
 
 // Pays reports whether spinning has lately been worth while.
