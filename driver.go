@@ -43,7 +43,9 @@ func (s *Simulation) drive(ctx context.Context, h Handler) error {
 		switch s.core.Step() {
 		case acm.Delivered:
 			if h != nil {
-				s.hand(h, (*Event)(s.core.Event()))
+				e := (*Event)(s.core.Event())
+				s.rouse()
+				s.unlocked(func() { h(e) })
 			}
 		case acm.Blocked:
 			blocked = true
@@ -63,13 +65,6 @@ func (s *Simulation) drive(ctx context.Context, h Handler) error {
 			return s.core.Err()
 		}
 	}
-}
-
-func (s *Simulation) hand(h Handler, e *Event) {
-	s.rouse()
-	s.mu.Unlock()
-	defer s.mu.Lock()
-	h(e)
 }
 
 func (s *Simulation) unlocked(do func()) {
