@@ -63,7 +63,7 @@ type Config struct {
 	Pace      float64
 	Stopwatch func() time.Duration
 
-	// Journal makes the member a recorder, and takes the entries of the others' journals, valid during the call.
+	// Journal makes the member a recorder, and takes the packed entries of the others' journals, valid during the call.
 	Journal func(from wire.NodeID, entries []byte)
 }
 

@@ -19,10 +19,10 @@ import (
 const journalBatch = 16 << 10
 
 type journaling struct {
-	to      *audience   // nil while nobody records
-	batch   wire.Buffer // a Journal record in the making
-	scratch wire.Buffer
-	marked  journal.Mark
+	to              *audience // nil while nobody records
+	batch           journal.Packer
+	packed, scratch wire.Buffer
+	marked          journal.Mark
 }
 
 func (c *Core) onJournal(m *member, r *wire.Reader) {
@@ -180,20 +180,17 @@ func (c *Core) writeCall(call journal.Call) {
 
 func (c *Core) write(entry []byte) {
 	j := &c.journal
-	if len(j.batch)+len(entry) > journalBatch {
+	if j.batch.Len()+len(entry) > journalBatch {
 		c.FlushJournal()
 	}
-	if len(j.batch) == 0 {
-		j.batch = record.Begin(j.batch, record.Journal, record.Dispatch)
-	}
-	j.batch = append(j.batch, entry...)
+	j.batch.Add(entry)
 }
 
 // FlushJournal sends the entries that have been batched, as Report does too.
 func (c *Core) FlushJournal() {
-	if j := &c.journal; len(j.batch) > 0 {
-		c.net.Send(j.to.peers, record.End(j.batch), wire.Never)
-		j.batch = j.batch[:0]
+	if j := &c.journal; j.batch.Len() > 0 {
+		j.packed = record.End(j.batch.Drain(record.Begin(j.packed, record.Journal, record.Dispatch)))
+		c.net.Send(j.to.peers, j.packed, wire.Never)
 	}
 }
 
@@ -201,7 +198,7 @@ func (c *Core) FlushJournal() {
 func (c *Core) dropRecorder() {
 	if j := &c.journal; j.to != nil {
 		if j.to = c.recorders(); len(j.to.peers) == 0 {
-			j.to, j.batch = nil, nil
+			*j = journaling{}
 		}
 	}
 }

@@ -18,13 +18,15 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
+	"github.com/alsp/alsp/internal/acm/journal"
 	"github.com/alsp/alsp/internal/acm/record"
 	"github.com/alsp/alsp/internal/wire"
 )
 
 const (
 	signature = "ALSPREC\n"
-	version   = 1
+	// Version 1 had no packed runs, and is otherwise the same.
+	version = 2
 
 	frameHeader = 1 + 8 + 4
 	maxFrame    = 2 * record.MaxSize
@@ -35,7 +37,7 @@ type frameType byte
 
 const (
 	frameBegin     frameType = iota // the run begins, or begins again from a save
-	frameJournal                    // entries of the node's journal
+	frameJournal                    // entries of the node's journal, packed
 	frameWatermark                  // every event before this tag is in the frames so far
 	frameGone                       // the node has detached
 	frameEnd                        // the recording was closed in good order
@@ -68,8 +70,8 @@ func openFile(path string) (*file, error) {
 	var found uint32
 	if !hasSignature(f) || binary.Read(f, binary.LittleEndian, &found) != nil {
 		err = fmt.Errorf("%s is not a recording: make one with alsp record, or alsp run --record", path)
-	} else if found != version {
-		err = fmt.Errorf("%s is a recording of version %d, and this alsp reads version %d", path, found, version)
+	} else if found == 0 || found > version {
+		err = fmt.Errorf("%s is a recording of version %d, and this alsp reads versions up to %d", path, found, version)
 	}
 	if err != nil {
 		return nil, errors.Join(err, f.Close())
@@ -96,11 +98,14 @@ func (f *file) next(only wire.NodeID) (frame, error) {
 	_, _ = f.stream.Discard(frameHeader) // they have been peeked at
 	if f.ended = fr.kind == frameEnd; fr.kind == frameJournal && only != 0 && fr.node != only {
 		_, err = f.stream.Discard(size)
-	} else {
-		fr.payload = make([]byte, size)
-		_, err = io.ReadFull(f.stream, fr.payload)
+		return fr, f.fault(err)
 	}
-	return fr, f.fault(err)
+	fr.payload = make([]byte, size)
+	if _, err = io.ReadFull(f.stream, fr.payload); err != nil || fr.kind != frameJournal {
+		return fr, f.fault(err)
+	}
+	fr.payload, err = journal.Unpack(fr.payload, maxFrame)
+	return fr, err
 }
 
 func (f *file) fault(err error) error {

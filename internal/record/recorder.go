@@ -91,6 +91,7 @@ type Recorder struct {
 	core      *acm.Core
 	ids       map[wire.Peer]wire.NodeID
 	watermark simtime.Tag
+	tag       wire.Buffer // scratch space
 	started   bool
 }
 
@@ -152,13 +153,14 @@ func (r *Recorder) drive(ctx context.Context, done func() bool) error {
 
 // turn takes in what has come, and reports whether there was anything.
 func (r *Recorder) turn() (bool, error) {
-	got, err := r.node.Poll(receiver{r.core, r})
+	got, err := r.node.Poll((*receiver)(r))
 	if err == nil {
 		err = r.step()
 	}
 	if mark, ok := r.core.Watermark(); ok && mark != r.watermark {
 		r.watermark = mark
-		r.write(frameWatermark, 0, record.AppendTag(nil, mark))
+		r.tag = record.AppendTag(r.tag[:0], mark)
+		r.write(frameWatermark, 0, r.tag)
 	}
 	r.core.Report()
 	r.node.Flush()
@@ -192,18 +194,18 @@ func (r *Recorder) step() (err error) {
 	return err
 }
 
-// receiver notes who detaches.
-type receiver struct {
-	*acm.Core
-	recorder *Recorder
+// receiver stands before the core, and notes who detaches.
+type receiver Recorder
+
+func (r *receiver) Ready()                           { r.core.Ready() }
+func (r *receiver) Data(from wire.Peer, data []byte) { r.core.Data(from, data) }
+
+func (r *receiver) Up(peer wire.Peer, id wire.NodeID) {
+	r.ids[peer] = id
+	r.core.Up(peer, id)
 }
 
-func (r receiver) Up(peer wire.Peer, id wire.NodeID) {
-	r.recorder.ids[peer] = id
-	r.Core.Up(peer, id)
-}
-
-func (r receiver) Down(peer wire.Peer, why string) {
-	r.recorder.write(frameGone, r.recorder.ids[peer], nil)
-	r.Core.Down(peer, why)
+func (r *receiver) Down(peer wire.Peer, why string) {
+	r.write(frameGone, r.ids[peer], nil)
+	r.core.Down(peer, why)
 }

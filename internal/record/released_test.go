@@ -9,8 +9,8 @@ import (
 	"testing"
 )
 
-// Each recording in testdata was written by a released version, and the text beside it is what that version printed
-// of it: the events, then each member's calls. Neither is ever to be made again.
+// Each recording in testdata was written by the first alsp with its version of the format. The text beside it is what
+// that alsp printed of it: the events, then each member's calls. Neither is ever to be made again.
 func TestReleasedRecordingsOpenWhole(t *testing.T) {
 	paths, err := filepath.Glob("../../testdata/recordings/*/*.alsprec")
 	if err != nil || len(paths) == 0 {

@@ -203,34 +203,34 @@ func (s *standIn) wait(ctx context.Context, g journal.Grant) (err error) {
 	return s.tolerate(err)
 }
 
+// plainDeclarations take nothing but a name.
+var plainDeclarations = map[journal.Op]func(*alsp.Simulation, string) error{
+	journal.Unpublish:              (*alsp.Simulation).Unpublish,
+	journal.PublishInteraction:     (*alsp.Simulation).PublishInteraction,
+	journal.UnpublishInteraction:   (*alsp.Simulation).UnpublishInteraction,
+	journal.Unsubscribe:            (*alsp.Simulation).Unsubscribe,
+	journal.SubscribeInteraction:   (*alsp.Simulation).SubscribeInteraction,
+	journal.IgnoreInteraction:      (*alsp.Simulation).IgnoreInteraction,
+	journal.UnsubscribeInteraction: (*alsp.Simulation).UnsubscribeInteraction,
+}
+
 func (s *standIn) perform(ctx context.Context, step *step) error {
 	if step.isMessage() {
 		return s.send(step)
 	}
 	sim, c := s.sim, step.call
+	if declare := plainDeclarations[c.Op]; declare != nil {
+		return declare(sim, c.Name)
+	}
 	switch c.Op {
 	case journal.Publish:
 		return sim.Publish(c.Name, c.Attributes...)
-	case journal.Unpublish:
-		return sim.Unpublish(c.Name)
-	case journal.PublishInteraction:
-		return sim.PublishInteraction(c.Name)
-	case journal.UnpublishInteraction:
-		return sim.UnpublishInteraction(c.Name)
 	case journal.Subscribe:
 		options := []alsp.SubscribeOption{alsp.CreateSet(c.Create...), alsp.Where(c.Filter)}
 		if c.Attributes != nil {
 			options = append(options, alsp.InterestSet(c.Attributes...))
 		}
 		return sim.Subscribe(c.Name, options...)
-	case journal.Unsubscribe:
-		return sim.Unsubscribe(c.Name)
-	case journal.SubscribeInteraction:
-		return sim.SubscribeInteraction(c.Name)
-	case journal.IgnoreInteraction:
-		return sim.IgnoreInteraction(c.Name)
-	case journal.UnsubscribeInteraction:
-		return sim.UnsubscribeInteraction(c.Name)
 	case journal.Register:
 		if c.Object.Origin == s.Name {
 			_, err := sim.Register(c.Object.Number, c.Name, c.Attributes...)

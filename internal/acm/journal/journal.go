@@ -22,6 +22,7 @@ const (
 	OpMark
 	OpGrant
 	OpResignation
+	OpRun // stands for other entries: see Unpack
 )
 
 // The entries that are a Call.

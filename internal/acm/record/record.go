@@ -153,6 +153,9 @@ func End(b wire.Buffer) wire.Buffer {
 	return b
 }
 
+// Size returns the length of the first of some whole records.
+func Size(data []byte) int { return int(binary.LittleEndian.Uint32(data) >> sizeShift) }
+
 // Parse reads the first record of data into r, and reports whether there is a whole one.
 func (r *Record) Parse(data []byte) bool {
 	if len(data) < headerSize {
