@@ -294,11 +294,11 @@ func (f *federate) receive(e *acm.Event, retraction *pb.MessageRetractionHandle)
 		if count == len(in.parameters) {
 			in.parameters = append(in.parameters, &pb.ParameterHandleValue{ParameterHandle: new(pb.ParameterHandle)})
 		}
-		in.parameters[count].ParameterHandle.Data, in.parameters[count].Value = p.wire.Data, e.Values[i].Data
+		in.parameters[count].ParameterHandle.Data, in.parameters[count].Value = p.wire.Data, f.toEdition(sent, p, e.Values[i].Data)
 		f.backlog.bytes += len(e.Values[i].Data)
 		count++
 	}
-	kind.tally[received+in.transport]++
+	kind.countInteraction(received, &in.annex)
 	in.kind.Data, in.parameterMap.ParameterHandleValue = kind.data, in.parameters[:count]
 	how := transportHandles[in.transport]
 	switch {

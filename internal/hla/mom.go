@@ -48,8 +48,9 @@ type mom struct {
 
 // standing is the conditional attributes of a federate.
 type standing struct {
-	constrained, regulating, asynchronous, advancing, conveys bool
-	state                                                     string
+	constrained, regulating, asynchronous, advancing bool
+	switches                                         switches
+	state                                            string
 }
 
 type federationStanding struct {
@@ -182,7 +183,7 @@ func (f *federate) onValues(_ *peer, r *wire.Reader) {
 	e := acm.Event{Type: acm.Update, Time: simtime.Untimed, From: origin, Object: model.ObjectID{Origin: origin, Number: managedNumber}, Class: c.Class}
 	for r.More() {
 		if a, data := c.byHandle[handle(r.Fixed())], r.Bytes(); a != nil {
-			e.Values = append(e.Values, acm.Field{Slot: a.slot, Data: data})
+			e.Values = append(e.Values, acm.Field{Slot: a.slot, Data: f.toEdition(c, a, data)})
 		}
 	}
 	f.offer(&e, &acm.Extras{Stamp: simtime.Untimed})
@@ -195,17 +196,38 @@ func (f *federate) standing() standing {
 	} else if f.restoring() {
 		state = "FederateRestoreInProgress"
 	}
-	return standing{t.constrained, t.regulating, t.asynchronous, t.advancing(), f.switches.on(conveyRegions), state}
+	return standing{t.constrained, t.regulating, t.asynchronous, t.advancing(), f.switches, state}
 }
 
 func switchValue(on bool) string { return map[bool]string{true: "Enabled", false: "Disabled"}[on] }
 
+// The switches by their names in the MOM.
+var (
+	federateSwitches = map[string]option{
+		"HLAobjectClassRelevanceAdvisory": objectClassRelevance, "HLAattributeRelevanceAdvisory": attributeRelevance,
+		"HLAattributeScopeAdvisory": attributeScope, "HLAinteractionRelevanceAdvisory": interactionRelevance,
+		"HLAconveyRegionDesignatorSets": conveyRegions, "HLAserviceReporting": serviceReporting,
+		"HLAexceptionReporting": exceptionReporting, "HLAsendServiceReportsToFile": reportsToFile,
+	}
+	federationSwitches = map[string]option{
+		"HLAautoProvide": autoProvide, "HLAadvisoriesUseKnownClass": advisoriesUseKnownClass, "HLAallowRelaxedDDM": relaxedDDM,
+		"HLAdelaySubscriptionEvaluation": delaySubscriptions, "HLAnonRegulatedGrant": nonRegulatedGrant,
+	}
+)
+
+func (v values) with(s switches, names map[string]option) values {
+	for name, o := range names {
+		v[name] = switchValue(s.on(o))
+	}
+	return v
+}
+
 func (s standing) values() values {
 	return values{
 		"HLAtimeConstrained": s.constrained, "HLAtimeRegulating": s.regulating, "HLAasynchronousDelivery": s.asynchronous,
-		"HLAtimeManagerState":           map[bool]string{false: "TimeGranted", true: "TimeAdvancing"}[s.advancing],
-		"HLAconveyRegionDesignatorSets": switchValue(s.conveys), "HLAconveyProducingFederate": switchValue(true), "HLAfederateState": s.state,
-	}
+		"HLAtimeManagerState":        map[bool]string{false: "TimeGranted", true: "TimeAdvancing"}[s.advancing],
+		"HLAconveyProducingFederate": switchValue(true), "HLAfederateState": s.state, "HLAautomaticResignAction": int(s.switches.automaticResign) + 1,
+	}.with(s.switches, federateSwitches)
 }
 
 func (f *federate) federationStanding() federationStanding {
@@ -285,6 +307,8 @@ func (f *federate) periodicValues(withSpent bool) values {
 		"HLAROlength": len(f.inbox.held), "HLATSOlength": f.core.QueuedMessages(),
 		"HLAreflectionsReceived": total(f.classes, received, received+1), "HLAupdatesSent": total(f.classes, sent, sent+1),
 		"HLAinteractionsReceived": total(f.kinds, received, received+1), "HLAinteractionsSent": total(f.kinds, sent, sent+1),
+		"HLAdirectedInteractionsReceived":    total(f.kinds, directedReceived, directedReceived+1),
+		"HLAdirectedInteractionsSent":        total(f.kinds, directedSent, directedSent+1),
 		"HLAobjectInstancesThatCanBeDeleted": len(f.deletable()),
 		"HLAobjectInstancesUpdated":          total(f.classes, objectsUpdated), "HLAobjectInstancesReflected": total(f.classes, objectsReflected),
 		"HLAobjectInstancesDeleted": total(f.classes, objectsDeleted), "HLAobjectInstancesRemoved": total(f.classes, objectsRemoved),
@@ -303,7 +327,7 @@ func (f *federate) federateValues(asked []*attribute) values {
 	maps.Copy(v, f.standing().values())
 	maps.Copy(v, values{
 		"HLAfederateHandle": f.self.wire.GetData(), "HLAfederateName": f.name, "HLAfederateType": f.self.federateType,
-		"HLAfederateHost": host, "HLARTIversion": rtiVersion(), "HLAFOMmoduleDesignatorList": []string{f.model.Name},
+		"HLAfederateHost": host, "HLARTIversion": rtiVersion(), "HLAFOMmoduleDesignatorList": []string{f.model.Name}, "HLAreportServiceFile": "",
 	})
 	return v
 }
@@ -318,8 +342,8 @@ func (f *federate) federationValues(withFDD bool) values {
 		"HLAfederationName": f.federation.name, "HLAfederatesInFederation": handles, "HLARTIversion": rtiVersion(),
 		"HLAMIMdesignator": mim.Designator, "HLAFOMmoduleDesignatorList": []string{f.model.Name}, "HLAtimeImplementationName": f.clock.String(),
 		"HLAlastSaveName": s.last.label, "HLAlastSaveTime": timeValue(s.last.time, s.last.serial > 0),
-		"HLAnextSaveName": s.next.label, "HLAnextSaveTime": timeValue(s.next.time, s.next.serial > 0), "HLAautoProvide": switchValue(s.autoProvide),
-	}
+		"HLAnextSaveName": s.next.label, "HLAnextSaveTime": timeValue(s.next.time, s.next.serial > 0),
+	}.with(f.switches, federationSwitches)
 	if withFDD {
 		v["HLAcurrentFDD"] = f.fdd()
 	}

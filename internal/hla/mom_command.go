@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"reflect"
 	"slices"
@@ -40,7 +41,7 @@ func init() {
 	add("HLAfederate.HLAadjust", map[string]command{
 		"setTiming": (*federate).setTiming, "modifyAttributeState": (*federate).modifyAttributeState,
 		"setServiceReporting": setReporting(serviceReporting), "setExceptionReporting": setReporting(exceptionReporting),
-		"setSwitches": setOptional("HLAconveyRegionDesignatorSets", conveyRegions),
+		"setSwitches": (*federate).setOwnSwitches,
 	})
 	add("HLAfederate.HLArequest", map[string]command{
 		"requestPublications": (*federate).reportPublications, "requestSubscriptions": (*federate).reportSubscriptions,
@@ -51,10 +52,12 @@ func init() {
 		"requestReflectionsReceived":             reportMessages("HLAreportReflectionsReceived", "HLAreflectCounts", received),
 		"requestInteractionsSent":                reportMessages("HLAreportInteractionsSent", interactionCounts, sent),
 		"requestInteractionsReceived":            reportMessages("HLAreportInteractionsReceived", interactionCounts, received),
+		"requestDirectedInteractionsSent":        reportMessages("HLAreportDirectedInteractionsSent", interactionCounts, directedSent),
+		"requestDirectedInteractionsReceived":    reportMessages("HLAreportDirectedInteractionsReceived", interactionCounts, directedReceived),
 		"requestObjectInstanceInformation":       (*federate).reportInstance,
 		"requestFOMmoduleData":                   reportModule(aboutFederate),
 	})
-	add("HLAfederation.HLAadjust", map[string]command{"setSwitches": setOptional("HLAautoProvide", autoProvide)})
+	add("HLAfederation.HLAadjust", map[string]command{"setSwitches": func(f *federate, in *order) error { return f.setSwitches(in, federationSwitches) }})
 	add("HLAfederation.HLArequest", map[string]command{
 		"requestSynchronizationPoints": (*federate).reportSyncPoints, "requestSynchronizationPointStatus": (*federate).reportSyncStatus,
 		"requestFOMmoduleData": reportModule(aboutFederation), "requestMIMdata": (*federate).reportMIM,
@@ -102,6 +105,18 @@ var serviceCalls = map[string]func(*order) pb.Message{
 	},
 	"unsubscribeInteractionClass": func(in *order) pb.Message {
 		return &pb.UnsubscribeInteractionClassRequest{InteractionClass: in.interaction()}
+	},
+	"publishObjectClassDirectedInteractions": func(in *order) pb.Message {
+		return &pb.PublishObjectClassDirectedInteractionsRequest{ObjectClass: in.class(), InteractionClasses: in.interactions()}
+	},
+	"unpublishObjectClassDirectedInteractions": func(in *order) pb.Message {
+		return &pb.UnpublishObjectClassDirectedInteractionsWithSetRequest{ObjectClass: in.class(), InteractionClasses: in.interactions()}
+	},
+	"subscribeObjectClassDirectedInteractions": func(in *order) pb.Message {
+		return &pb.SubscribeObjectClassDirectedInteractionsRequest{ObjectClass: in.class(), InteractionClasses: in.interactions()}
+	},
+	"unsubscribeObjectClassDirectedInteractions": func(in *order) pb.Message {
+		return &pb.UnsubscribeObjectClassDirectedInteractionsWithSetRequest{ObjectClass: in.class(), InteractionClasses: in.interactions()}
 	},
 	"deleteObjectInstance": func(in *order) pb.Message {
 		tag := parameter[[]byte](in, "HLAtag")
@@ -205,6 +220,19 @@ func (in *order) attributes() *pb.AttributeHandleSet {
 	return set
 }
 
+func (in *order) interactions() *pb.InteractionClassHandleSet {
+	set := new(pb.InteractionClassHandleSet)
+	for _, data := range parameter[[][]byte](in, "HLAinteractionClassList") {
+		set.InteractionClassHandle = append(set.InteractionClassHandle, &pb.InteractionClassHandle{Data: data})
+	}
+	return set
+}
+
+func (in *order) has(name string) bool {
+	_, given := in.parameters[name]
+	return given
+}
+
 func (in *order) transport() *pb.TransportationTypeHandle {
 	if i := slices.Index(transportNames[:], parameter[string](in, "HLAtransportation")); i >= 0 {
 		return transportHandles[i]
@@ -224,7 +252,7 @@ func commandFor(kind *class) command {
 
 // manage sees every interaction that is about to be sent. Subscribers get those for the RTI too.
 func (f *federate) manage(kind *class, parameters *pb.ParameterHandleValueMap) {
-	if !strings.HasPrefix(kind.Name, "HLAmanager.") || commandFor(kind) == nil {
+	if !kind.managing || commandFor(kind) == nil {
 		return
 	}
 	in, b := &order{kind: kind, parameters: map[string][]byte{}}, topicManage.begin().Fixed(uint64(kind.handle))
@@ -275,7 +303,7 @@ func (f *federate) callOnOrder(request pb.Message, in *order) error {
 }
 
 func (f *federate) resignOnOrder(in *order) error {
-	action := pb.ResignAction(in.enumerator("HLAresignAction", 1, 6) - 1)
+	action := in.resignAction("HLAresignAction")
 	err := cmp.Or(in.err, f.mayResign(action))
 	if err == nil {
 		f.resignByForce(action, "another federate has resigned it through the MOM")
@@ -299,16 +327,30 @@ func setReporting(o option) command {
 	}
 }
 
-func setOptional(name string, o option) command {
-	return func(f *federate, in *order) error {
-		if _, given := in.parameters[name]; !given {
-			return nil
+// setSwitches sets those that are given, as far as it can.
+func (f *federate) setSwitches(in *order, names map[string]option) (err error) {
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		if !in.has(name) {
+			continue
 		}
 		if on := in.on(name); in.err == nil {
-			return f.setSwitch(o, on)
+			err = cmp.Or(err, f.setSwitch(names[name], on))
 		}
-		return in.err
 	}
+	return cmp.Or(in.err, err)
+}
+
+func (f *federate) setOwnSwitches(in *order) error {
+	if name := "HLAautomaticResignAction"; in.has(name) {
+		if action := in.resignAction(name); in.err == nil {
+			f.switches.automaticResign = action
+		}
+	}
+	return f.setSwitches(in, federateSwitches)
+}
+
+func (in *order) resignAction(name string) pb.ResignAction {
+	return pb.ResignAction(in.enumerator(name, 1, 6) - 1)
 }
 
 func (f *federate) modifyAttributeState(in *order) error {

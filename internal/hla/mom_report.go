@@ -36,6 +36,19 @@ const (
 	counters
 )
 
+// An interaction class counts its directed messages where an object class counts objects.
+const (
+	directedSent     = objectsUpdated
+	directedReceived = directedSent + 2
+)
+
+func (c *class) countInteraction(direction int, a *annex) {
+	if a.target != 0 {
+		direction += directedSent
+	}
+	c.tally[direction+int(a.transport)]++
+}
+
 // tally wraps around as the MOM's 32 bits do.
 type tally [counters]int32
 
@@ -142,6 +155,7 @@ func (f *federate) reportCall(call *fedpro.Call, response pb.Message, err error)
 	f.report(serviceReportOf, values{
 		"HLAservice": call.Name(), "HLAsuccessIndicator": err == nil, "HLAexception": describeException(err),
 		"HLAsuppliedArguments": arguments(call.Request), "HLAreturnedArguments": arguments(response), "HLAserialNumber": f.mom.serial,
+		"HLAserviceType": after - 1, "HLAreturnedArgument": argumentRecord(strings.Join(arguments(response), ", ")),
 	}, region.Range{Dimension: axis("HLAserviceGroup"), Lower: uint32(after - 1), Upper: uint32(after)})
 	f.mom.serial++
 }
@@ -215,7 +229,26 @@ func (f *federate) reportPublications(*order) error {
 		kinds = append(kinds, kind.data)
 	}
 	f.report(aboutFederate+"HLAreportInteractionPublication", values{"HLAinteractionClassList": kinds})
+	f.reportDirected("HLAreportDirectedInteractionPublication", func(d directed) bool { return d.published })
 	return nil
+}
+
+func (f *federate) reportDirected(name string, declared func(directed) bool) {
+	var entries []values
+	for _, c := range f.classes {
+		var kinds [][]byte
+		for _, kind := range those(f.kinds, func(kind *class) bool { return declared(c.directed[kind]) }) {
+			kinds = append(kinds, kind.data)
+		}
+		if kinds != nil {
+			entries = append(entries, values{"HLAobjectClass": c.data, "HLAinteractionClassList": kinds})
+		}
+	}
+	if entries == nil {
+		f.report(aboutFederate+name, values{"HLAnumberOfClasses": 0, "HLAinteractionClassList": [][]byte{}})
+	} else {
+		f.reportClasses(name, len(entries), entries)
+	}
 }
 
 func (d *declaration) summed() subscription {
@@ -236,6 +269,7 @@ func (f *federate) reportSubscriptions(*order) error {
 		kinds = append(kinds, values{"HLAinteractionClass": kind.data, "HLAactive": kind.summed().active})
 	}
 	f.report(aboutFederate+"HLAreportInteractionSubscription", values{"HLAinteractionClassList": kinds})
+	f.reportDirected("HLAreportDirectedInteractionSubscription", func(d directed) bool { return d.subscribed })
 	return nil
 }
 
@@ -323,8 +357,11 @@ func (f *federate) reportSyncPoints(*order) error {
 	return nil
 }
 
-func (f *federate) reportSyncStatus(*order) error {
+func (f *federate) reportSyncStatus(in *order) error {
 	for _, p := range f.syncPoints.open {
+		if in.has("HLAsyncPointName") && parameter[string](in, "HLAsyncPointName") != p.label {
+			continue
+		}
 		var members []values
 		for _, m := range append(f.federates(), f.self) {
 			status := "NoActivity"
@@ -337,5 +374,5 @@ func (f *federate) reportSyncStatus(*order) error {
 		}
 		f.report(aboutFederation+"HLAreportSynchronizationPointStatus", values{"HLAsyncPointName": p.label, "HLAsyncPointFederates": members})
 	}
-	return nil
+	return in.err
 }

@@ -153,7 +153,7 @@ func TestRequestsAreAnsweredWithReports(t *testing.T) {
 		fields
 	}
 	perTransport := func(name, parameter, counts string) []report {
-		return []report{{name, fields{"HLAtransportation": unicodeString("HLAreliable"), parameter: counts}}, {name, fields{parameter: none}}}
+		return []report{{name, fields{"HLAtransportation": opaque(transportHandles[reliable]), parameter: counts}}, {name, fields{parameter: none}}}
 	}
 	c := a.join("c")
 	for _, x := range []struct {
@@ -218,7 +218,7 @@ func TestCallsAndExceptionsAreReported(t *testing.T) {
 	}
 	b.must("queryLogicalTime")
 	a.hears(serviceReportOf, fields{"HLAservice": unicodeString("queryLogicalTime"), "HLAsuccessIndicator": int32BE(1), "HLAserialNumber": int32BE(3),
-		"HLAreturnedArguments": int32BE(1) + unicodeString("result: 0000000000000000")})
+		"HLAserviceType": "\x00\x04", "HLAreturnedArgument": int32BE(53) + unicodeString("result") + unicodeString("0000000000000000")})
 	a.tell("HLAfederate.HLAadjust.HLAsetExceptionReporting", b, fields{"HLAreportingState": int32BE(1)})
 	a.quiet()
 	b.refuses("NameNotFound", "getObjectClassHandle", "Bus")
@@ -249,7 +249,7 @@ func TestServicesAreCalledOnAFederatesBehalf(t *testing.T) {
 	}
 	a.tell(service+"unconditionalAttributeOwnershipDivestiture", b, fields{"HLAobjectInstance": opaque(car), "HLAattributeList": int32BE(1) + opaque(a.attribute("speed"))})
 	a.gets("requestAttributeOwnershipAssumption", car, speed)
-	a.tell(service+"resignFederationExecution", b, fields{"HLAresignAction": int32BE(6)})
+	a.tell(service+"resignFederationExecution", b, fields{"HLAresignAction": int32BE(5)})
 	b.gets("federateResigned")
 }
 

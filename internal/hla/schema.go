@@ -2,6 +2,7 @@ package hla
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/alsp/alsp/internal/fedpro/pb"
 	"github.com/alsp/alsp/model"
@@ -23,6 +24,7 @@ type class struct {
 	handle     handle
 	data       []byte // the handle's bytes
 	parent     *class
+	managing   bool         // it is below HLAmanager
 	attributes []*attribute // by slot
 	byHandle   map[handle]*attribute
 
@@ -82,7 +84,7 @@ func extend(classes []*class, byHandle map[handle]*class, from []*model.Class) [
 	for i, source := range from {
 		if i == len(classes) {
 			h := hash("class", source.QualifiedName())
-			c := &class{handle: h, data: h.bytes(), byHandle: map[handle]*attribute{}}
+			c := &class{handle: h, data: h.bytes(), byHandle: map[handle]*attribute{}, managing: strings.HasPrefix(source.Name, "HLAmanager.")}
 			if c.delivery = deliveryOf(source.Delivery); source.Parent != nil {
 				c.parent = classes[source.Parent.Index]
 			}

@@ -232,13 +232,15 @@ func (f *federate) sendInteraction(kind *class, parameters *pb.ParameterHandleVa
 		if p == nil {
 			return kind.errNoParameter(handleOf(v.GetParameterHandle()))
 		}
+		v.Value = f.fromEdition(kind, p, v.GetValue())
 		values, guess = append(values, acm.Opaque(p.name, v.GetValue())), p.slot+1
 	}
 	if err := f.checkStamp(m, kind.delivery); err != nil {
 		return err
 	}
 	f.outbox.values = values
-	kind.tally[sent+kind.transport]++
+	m.transport = kind.transport
+	kind.countInteraction(sent, &m.annex)
 	f.manage(kind, parameters)
 	return f.core.Interact(kind.Name, f.annotate(m, kind.delivery), values)
 }

@@ -29,7 +29,10 @@ var Document = sync.OnceValue(func() string {
 	d.printf("<modelIdentification><name>%s</name></modelIdentification>", Designator)
 	d.classes("objects", "objectClass", model.ObjectRoot, "attribute", objects)
 	d.classes("interactions", "interactionClass", model.InteractionRoot, "parameter", interactions)
-	d.printf("<dimensions><dimension><name>HLAfederate</name><dataType>HLAinteger32BE</dataType></dimension>")
+	d.printf("<dimensions>")
+	for _, name := range []string{"HLAfederate", "HLAobjectClass", "HLAinteractionClass", "HLAobjectInstance"} {
+		d.printf("<dimension><name>%s</name><dataType>HLAinteger32BE</dataType></dimension>", name)
+	}
 	d.printf("<dimension><name>HLAserviceGroup</name><dataType>HLAnormalizedServiceGroup</dataType><upperBound>7</upperBound></dimension></dimensions>")
 	d.types()
 	d.printf("</objectModel>")

@@ -40,7 +40,10 @@ func TestItDeclaresWhatTheStandardsModuleDoes(t *testing.T) {
 		}
 		return slices.Sorted(slices.Values(lines))
 	}
-	if ours, theirs := describe(Model()), describe(standard); !slices.Equal(ours, theirs) {
-		t.Errorf("we declare\n%q\nand the standard\n%q", ours, theirs)
+	ours := describe(Model())
+	for _, line := range describe(standard) {
+		if !slices.Contains(ours, line) {
+			t.Errorf("we lack %s", line)
+		}
 	}
 }

@@ -1,7 +1,8 @@
 package mim
 
-// The names and types of the management object model of IEEE 1516.1-2010, one declaration a line, without the
-// prefix HLA. A class is indented below its parent and lists its members as name:type, and its dimensions as @name.
+// The names and types of the management object model of IEEE 1516.1-2010, with what HLA 4 has added, one declaration
+// a line, without the prefix HLA. The additions are reprinted with permission from IEEE 1516.2(TM)-2025.
+// A class is indented below its parent and lists its members as name:type, and its dimensions as @name.
 // A backslash continues a line.
 
 const objects = `
@@ -13,11 +14,16 @@ manager
         updatesSent:count interactionsReceived:count interactionsSent:count objectInstancesThatCanBeDeleted:count \
         objectInstancesUpdated:count objectInstancesReflected:count objectInstancesDeleted:count \
         objectInstancesRemoved:count objectInstancesRegistered:count objectInstancesDiscovered:count timeGrantedTime:msec \
-        timeAdvancingTime:msec conveyRegionDesignatorSets:switch conveyProducingFederate:switch
+        timeAdvancingTime:msec conveyRegionDesignatorSets:switch conveyProducingFederate:switch \
+        objectClassRelevanceAdvisory:switch attributeRelevanceAdvisory:switch \
+        attributeScopeAdvisory:switch interactionRelevanceAdvisory:switch automaticResignAction:resignAction \
+        serviceReporting:switch exceptionReporting:switch sendServiceReportsToFile:switch \
+        reportServiceFile:unicodeString directedInteractionsReceived:count directedInteractionsSent:count
  federation federationName:unicodeString federatesInFederation:handleList RTIversion:unicodeString \
         MIMdesignator:unicodeString FOMmoduleDesignatorList:moduleDesignatorList currentFDD:unicodeString \
         timeImplementationName:unicodeString lastSaveName:unicodeString lastSaveTime:logicalTime nextSaveName:unicodeString \
-        nextSaveTime:logicalTime autoProvide:switch`
+        nextSaveTime:logicalTime autoProvide:switch advisoriesUseKnownClass:switch delaySubscriptionEvaluation:switch \
+        nonRegulatedGrant:switch allowRelaxedDDM:switch`
 
 const interactions = `
 manager
@@ -27,7 +33,10 @@ manager
    modifyAttributeState objectInstance:handle attribute:handle attributeState:ownership
    setServiceReporting reportingState:boolean
    setExceptionReporting reportingState:boolean
-   setSwitches conveyRegionDesignatorSets:switch conveyProducingFederate:switch
+   setSwitches conveyRegionDesignatorSets:switch conveyProducingFederate:switch \
+        objectClassRelevanceAdvisory:switch attributeRelevanceAdvisory:switch \
+        attributeScopeAdvisory:switch interactionRelevanceAdvisory:switch automaticResignAction:resignAction \
+        serviceReporting:switch exceptionReporting:switch sendServiceReportsToFile:switch
   request
    requestPublications
    requestSubscriptions
@@ -38,6 +47,8 @@ manager
    requestInteractionsSent
    requestReflectionsReceived
    requestInteractionsReceived
+   requestDirectedInteractionsSent
+   requestDirectedInteractionsReceived
    requestObjectInstanceInformation objectInstance:handle
    requestFOMmoduleData FOMmoduleIndicator:index
   report
@@ -53,11 +64,16 @@ manager
    reportReflectionsReceived transportation:transportationName reflectCounts:objectClassBasedCounts @federate
    reportInteractionsSent transportation:transportationName interactionCounts:interactionCounts @federate
    reportInteractionsReceived transportation:transportationName interactionCounts:interactionCounts @federate
+   reportDirectedInteractionsSent transportation:transportationName interactionCounts:interactionCounts @federate
+   reportDirectedInteractionsReceived transportation:transportationName interactionCounts:interactionCounts @federate
+   reportDirectedInteractionPublication numberOfClasses:count objectClass:handle interactionClassList:handleList @federate
+   reportDirectedInteractionSubscription numberOfClasses:count objectClass:handle interactionClassList:handleList @federate
    reportObjectInstanceInformation objectInstance:handle ownedInstanceAttributeList:handleList \
         registeredClass:handle knownClass:handle @federate
    reportException service:unicodeString exception:unicodeString @federate
    reportServiceInvocation service:unicodeString successIndicator:boolean suppliedArguments:argumentList \
-        returnedArguments:argumentList exception:unicodeString serialNumber:count @federate @serviceGroup
+        returnedArguments:argumentList exception:unicodeString serialNumber:count \
+        serviceType:integer16BE returnedArgument:argument @federate @serviceGroup
    reportMOMexception service:unicodeString exception:unicodeString parameterError:boolean @federate
    reportFederateLost federateName:unicodeString timeStamp:logicalTime faultDescription:unicodeString @federate
    reportFOMmoduleData FOMmoduleIndicator:index FOMmoduleData:unicodeString @federate
@@ -75,6 +91,10 @@ manager
    unsubscribeObjectClassAttributes objectClass:handle attributeList:handleList
    subscribeInteractionClass interactionClass:handle active:boolean
    unsubscribeInteractionClass interactionClass:handle
+   publishObjectClassDirectedInteractions objectClass:handle interactionClassList:handleList
+   unpublishObjectClassDirectedInteractions objectClass:handle interactionClassList:handleList
+   subscribeObjectClassDirectedInteractions objectClass:handle interactionClassList:handleList
+   unsubscribeObjectClassDirectedInteractions objectClass:handle interactionClassList:handleList
    deleteObjectInstance objectInstance:handle tag:opaqueData timeStamp:logicalTime
    localDeleteObjectInstance objectInstance:handle
    requestAttributeTransportationTypeChange objectInstance:handle attributeList:handleList \
@@ -100,7 +120,7 @@ manager
    setSwitches autoProvide:switch
   request
    requestSynchronizationPoints
-   requestSynchronizationPointStatus
+   requestSynchronizationPointStatus syncPointName:unicodeString
    requestFOMmoduleData FOMmoduleIndicator:index
    requestMIMdata
   report
@@ -133,6 +153,7 @@ synchPointFederateList synchPointFederate
 moduleDesignatorList unicodeString`
 
 const records = `
+argument argumentType:integer32BE argumentName:unicodeString argumentValue:unicodeString
 interactionSubscription interactionClass:handle active:boolean
 objectClassBasedCount objectClass:handle count:count
 interactionCount interactionClass:handle interactionCount:count
