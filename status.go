@@ -52,7 +52,9 @@ func (in *Inspector) Status(ctx context.Context) (Status, error) {
 	order := sumUp(answered).order
 	s := Status{Members: []MemberStatus{}, Missing: []string{}, Paused: order.Paused, PausedAt: Time(order.At), Pace: order.Pace}
 	for _, r := range answered {
-		s.Members, s.Missing = append(s.Members, r.Answer.Status), append(s.Missing, r.Answer.Missing...)
+		if !r.Answer.Host {
+			s.Members, s.Missing = append(s.Members, r.Answer.Status), append(s.Missing, r.Answer.Missing...)
+		}
 	}
 	for _, r := range silent {
 		s.Members = append(s.Members, describeSilent(r, answered))

@@ -145,6 +145,8 @@ type Question struct {
 
 // Answer is a member's reply to any Question.
 type Answer struct {
+	// Host says that this is no simulation, but the observer that an HLA server keeps in a federation.
+	Host bool
 	Filters map[string]string `json:",omitempty"`
 	Status  MemberStatus
 	Missing []string                     `json:",omitempty"`
@@ -176,6 +178,7 @@ func (c *Core) onAsk(m *member, r *wire.Reader) {
 	if err := c.obey(q, &a); err != nil {
 		a.Error = err.Error()
 	}
+	a.Host = c.self.Observer && len(c.config.Card) > 0
 	a.Status, a.Missing, a.Earliest = c.Status(), c.missing(), c.bound().Time
 	a.Order, a.Horizon, a.Position, a.Goal = c.steering.Order, c.horizon.Time, c.position(), c.goal().Time
 	for _, o := range c.members.list {

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/internal/fedpro/pb"
 )
 
@@ -252,5 +253,17 @@ func TestConnectionLost(t *testing.T) {
 	}
 	if why := a.gets("connectionLost").(*pb.ConnectionLost).GetFaultDescription(); !strings.Contains(why, "an operator said so") {
 		t.Error(why)
+	}
+}
+
+func TestStatusListsOnlyTheFederates(t *testing.T) {
+	a, _ := twoServers(t)
+	inspector, err := alsp.Inspect(a.ctx, alsp.Config{Connect: a.options.Network.URLs, Confederation: "Traffic"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer inspector.Close()
+	if status, err := inspector.Status(a.ctx); err != nil || len(status.Members) != 2 || status.Members[0].Name != "a" {
+		t.Errorf("got %+v, %v", status.Members, err)
 	}
 }
