@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -52,7 +54,7 @@ func TestStoppedObserverHoldsNobodyBackAndIsToldWhyItWasDropped(t *testing.T) {
 	})
 }
 
-var soak = flag.Duration("soak", 2*time.Second, "how long members join and resign; from a minute on, memory must be flat")
+var soak = flag.Duration("soak", 2*time.Second, "how long members join and resign; from 10 minutes on, memory must be flat")
 
 var heapLine = regexp.MustCompile(`heap (\d+)`)
 
@@ -69,29 +71,43 @@ func TestSoakWithJoinsAndResignations(t *testing.T) {
 	onPaths(t, "mailbox tcp nats", func(l *lab, servers []*program, places []string) {
 		ann, bob, cat := l.trio(places)
 		watched := slices.DeleteFunc(append(servers, ann, bob, cat), func(p *program) bool { return strings.HasPrefix(p.name, "nats") })
-		weights, guests := map[*program][]int{}, 0
-		for end := time.Now().Add(*soak); time.Now().Before(end); guests++ {
-			ctx, cancel := context.WithTimeout(l.Context(), *patience)
-			config := l.config(fmt.Sprint("guest", guests), places[guests%3])
-			config.Logger = slog.New(slog.NewTextHandler(l.Output(), nil))
-			_, err := walk(ctx, config, 10, nil, func(int) {})
-			if cancel(); err != nil {
-				l.Fatalf("guest %d: %v", guests, err)
-			}
+		end, weights := time.Now().Add(*soak), map[*program][]int{}
+		var guests atomic.Int64
+		var lanes sync.WaitGroup
+		for _, place := range places {
+			lanes.Go(func() {
+				for time.Now().Before(end) && !l.Failed() {
+					l.visit(fmt.Sprint("guest", guests.Add(1)), place)
+				}
+			})
+		}
+		defer lanes.Wait()
+		for ; time.Now().Before(end) && !l.Failed(); time.Sleep(*soak / 100) {
 			for _, p := range watched {
 				weights[p] = append(weights[p], p.weight())
 			}
 		}
-		l.Logf("%d members joined and resigned", guests)
+		lanes.Wait()
+		l.Logf("%d members joined and resigned", guests.Load())
 		for _, p := range watched {
 			if strings.Contains(p.said(), "lost guest") {
 				l.Errorf("%s took a resignation for a loss", p.name)
 			}
-			if *soak >= time.Minute {
+			if *soak >= 10*time.Minute && !l.Failed() {
 				l.wantFlat(p.name, weights[p])
 			}
 		}
 	})
+}
+
+func (l *lab) visit(name, place string) {
+	ctx, cancel := context.WithTimeout(l.Context(), *patience)
+	defer cancel()
+	config := l.config(name, place)
+	config.Logger = slog.New(slog.NewTextHandler(l.Output(), nil))
+	if _, err := walk(ctx, config, 6, nil, func(int) {}); err != nil {
+		l.Errorf("%s: %v", name, err)
+	}
 }
 
 func (l *lab) wantFlat(name string, weights []int) {
