@@ -93,7 +93,10 @@ func (h *history) forgetOldest() bool {
 }
 
 func (h *history) acknowledge(received sequence) {
-	for h.held > 0 && !h.chunks.items()[0].last.after(received) && !received.after(h.sent) && h.forgetOldest() {
+	for h.held > 0 && !h.chunks.items()[0].last.after(received) && !received.after(h.sent) {
+		if !h.forgetOldest() {
+			return
+		}
 	}
 }
 

@@ -52,7 +52,10 @@ func (e *endpoint) limitBacklog() {
 		e.end(fmt.Errorf("%w: over %d bytes wait to be sent", ErrTooSlow, limit))
 	}
 	// A peer that reads but never acknowledges loses only the chance to resume.
-	for e.history.held > limit && e.history.forgetOldest() {
+	for e.history.held > limit {
+		if !e.history.forgetOldest() {
+			return
+		}
 	}
 }
 
@@ -70,7 +73,7 @@ func (e *endpoint) flush() {
 		c.full = false // if room has come, the drain must not miss it
 	case e.history.unwritten >= bulk && e.role.shared():
 		c.draining = true
-		go e.drain(c)
+		e.poller.users.Go(func() { e.drain(c) })
 	default:
 		e.write(c)
 	}

@@ -162,7 +162,7 @@ func (s *Session) open(f frame) Call {
 		s.evolved = s.evolved || announces(call.Request, evolvedSetting)
 		s.pipelined = s.pipelined || announces(call.Request, PipelinedSetting)
 	}
-	s.owed += len(f)
+	s.owed += max(len(f), windowBytes/windowCalls)
 	if call.patient = s.pipelined && call.frequent && s.owed < windowBytes/4; !call.patient {
 		s.owed = 0
 	}

@@ -92,6 +92,8 @@ func (d *descriptor) mute(muted bool) {
 }
 
 func (d *descriptor) rewatch() {
+	d.system.mu.Lock() // one goroutine may write while another mutes
+	defer d.system.mu.Unlock()
 	events := uint32(unix.EPOLLIN)
 	if d.full.Load() {
 		events |= unix.EPOLLOUT
