@@ -9,6 +9,7 @@ import (
 // the simulation drives or nothing happens, since each look takes a core from somebody.
 const (
 	shortestLook = time.Millisecond
+	observerLook = 8 * time.Millisecond // if nobody waits for us, what comes can be read in batches
 	longestLook  = 16 * time.Millisecond
 	quietLook    = 250 * time.Millisecond
 	dozingLook   = 2 * time.Second // while a wait sleeps on the path; whatever ends that rouses it
@@ -40,7 +41,9 @@ func (s *Simulation) standBy() {
 		case !idle:
 			pause = min(2*pause, longestLook*time.Duration(1+s.node.Peers()/64)) // a crowd's steps take long anyway
 		case s.takeOver() || s.sends != sends:
-			pause, s.dozing = shortestLook, false
+			if pause, s.dozing = shortestLook, false; s.sends == sends && s.core.Optional() {
+				pause = observerLook
+			}
 		default:
 			pause = min(2*pause, quietLook)
 			s.dozing = pause >= longestLook

@@ -5,6 +5,9 @@ import (
 	"github.com/alsp/alsp/model"
 )
 
+// Optional reports whether we are an observer that nobody waits for.
+func (c *Core) Optional() bool { return c.self.optional }
+
 // Reachable returns the latest time that a wait would be granted by what has come so far.
 func (c *Core) Reachable() simtime.Time {
 	safe := c.safe().Time
