@@ -3,6 +3,7 @@ package acm
 import (
 	"regexp"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/alsp/alsp/internal/acm/record"
 	"github.com/alsp/alsp/internal/refusal"
@@ -63,10 +64,10 @@ func (c *Core) onSaveDue() {
 
 // CheckLabel refuses a label that is not fit to name a folder on every system.
 func CheckLabel(label string) error {
-	if !labelPattern.MatchString(label) {
+	if !labelPattern.MatchString(label) || utf8.RuneCountInString(label) > 100 {
 		return refusal.New(refusal.Type, "%q cannot label a save: use up to 100 letters, digits, '-', '_' and '.', with no '.' at either end", label)
 	}
 	return nil
 }
 
-var labelPattern = regexp.MustCompile(`^[\pL\pN_-]([\pL\pN_.-]{0,98}[\pL\pN_-])?$`)
+var labelPattern = regexp.MustCompile(`^[\pL\pN_-]([\pL\pN_.-]*[\pL\pN_-])?$`)

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -22,10 +23,11 @@ type reader struct {
 	dir string
 }
 
-var plainName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]{0,39}$`)
+// plainName has no count in it, which would add milliseconds to the start of every command.
+var plainName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
 
 func (r *reader) name(node *yaml.Node) string {
-	if !plainName.MatchString(r.Text(node)) {
+	if text := r.Text(node); !plainName.MatchString(text) || utf8.RuneCountInString(text) > 40 {
 		r.Fail(node, "%q cannot be a name: use up to 40 letters, digits, dots, dashes and underscores", node.Value)
 	}
 	return node.Value
