@@ -1,6 +1,9 @@
 package console
 
 import (
+	"encoding/binary"
+	"slices"
+
 	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/model"
 )
@@ -10,14 +13,14 @@ const (
 	sampleBudget               = 2 << 20
 	fewestSamples, mostSamples = 8, 1024
 	sampleBytes                = 128
+	sampleHeader               = 8 + 1 // the time and the length
 )
 
 // history holds values of one attribute from the whole of its life. When it is full, it drops every other
 // sample and takes half as many from then on.
 type history struct {
-	times []alsp.Time
-	ends  []uint32
-	data  []byte
+	data  []byte // the samples, end to end
+	count int
 	// Of the updates, one in 1<<halvings is kept.
 	updates  uint64
 	halvings uint8
@@ -31,29 +34,41 @@ func plottable(t *model.Type, data []byte) bool {
 	return false
 }
 
-func (h *history) add(at alsp.Time, data []byte, room int) {
+func (h *history) add(at alsp.Time, value []byte, room int) {
 	h.updates++
 	if (h.updates-1)&(1<<h.halvings-1) != 0 {
 		return
 	}
-	if len(h.times) >= min(max(room, fewestSamples), mostSamples) {
-		kept := history{updates: h.updates, halvings: h.halvings + 1}
-		for i := 0; i < len(h.times); i += 2 {
-			kept.keep(h.times[i], h.sample(i))
+	if h.count >= min(max(room, fewestSamples), mostSamples) {
+		h.halve()
+	}
+	if size := sampleHeader + len(value); len(h.data)+size > cap(h.data) {
+		h.data = slices.Grow(h.data, len(h.data)+size) // append would grow it by a quarter, and copy four times as much
+	}
+	h.keep(at, value)
+}
+
+func (h *history) halve() {
+	old, kept := *h, false
+	h.data, h.count, h.halvings = h.data[:0], 0, h.halvings+1
+	for at, value := range old.samples {
+		if kept = !kept; kept {
+			h.keep(at, value)
 		}
-		*h = kept
 	}
-	h.keep(at, data)
 }
 
-func (h *history) keep(at alsp.Time, data []byte) {
-	h.data = append(h.data, data...)
-	h.times, h.ends = append(h.times, at), append(h.ends, uint32(len(h.data)))
+func (h *history) keep(at alsp.Time, value []byte) {
+	h.data = append(append(binary.LittleEndian.AppendUint64(h.data, uint64(at)), byte(len(value))), value...)
+	h.count++
 }
 
-func (h *history) sample(i int) []byte {
-	if i == 0 {
-		return h.data[:h.ends[0]]
+func (h *history) samples(yield func(alsp.Time, []byte) bool) {
+	for rest := h.data; len(rest) > 0; {
+		end := sampleHeader + int(rest[sampleHeader-1])
+		if !yield(alsp.Time(binary.LittleEndian.Uint64(rest)), rest[sampleHeader:end]) {
+			return
+		}
+		rest = rest[end:]
 	}
-	return h.data[h.ends[i-1]:h.ends[i]]
 }

@@ -17,6 +17,8 @@ import (
 const (
 	// glance is how often the observer wakes. In between it sleeps, and so takes no processor from the members.
 	glance = 100 * time.Millisecond
+	// listen is how long at a time it stays awake for a run that has yet to begin.
+	listen = 20 * time.Millisecond
 	// rejoinAfter is the rest after a run has ended or the observer was dropped.
 	rejoinAfter = time.Second
 	// Before it leaves, the observer looks so often for the end of the run, and takes no longer than partingTime.
@@ -28,10 +30,10 @@ const (
 type Live struct {
 	world *world
 	// member is the observer's name.
-	member string
+	member    string
+	inspector inspector
 
-	mu        sync.Mutex
-	inspector *alsp.Inspector // nil while detached
+	mu sync.Mutex
 	standing
 }
 
@@ -47,36 +49,27 @@ func NewLive(name string) *Live {
 func (l *Live) Attach(ctx context.Context, config alsp.Config) (detach func() error, err error) {
 	config.Name, config.Observer, config.OnLoss, config.Restore = l.member, true, alsp.Continue, ""
 	config.Logger = slog.New(slog.DiscardHandler) // the page says whom the run waits for
-	inspector, err := alsp.Inspect(ctx, config)
-	if err != nil {
-		return nil, err
-	}
 	if config.Model == nil {
 		config.Model = model.MustParse("name: console")
 	}
 	o, err := l.join(ctx, config)
 	if err != nil {
-		return nil, errors.Join(err, inspector.Close())
+		return nil, err
 	}
-	l.steerWith(inspector)
+	_ = l.inspector.aim(&config) // the last detach has closed what there was
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
-	running.Go(func() { l.watch(ctx, inspector) })
+	running.Go(func() { l.watch(ctx) })
 	running.Go(func() { l.followRuns(ctx, o, config) })
 	return func() error {
 		cancel()
 		running.Wait()
-		l.steerWith(nil)
-		return inspector.Close()
-	}, nil
-}
-
-func (l *Live) steerWith(inspector *alsp.Inspector) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.inspector = inspector; inspector == nil {
+		err := l.inspector.aim(nil)
+		l.mu.Lock()
+		defer l.mu.Unlock()
 		l.take(alsp.Status{}, l.member)
-	}
+		return err
+	}, nil
 }
 
 // observer is one membership of the console.
@@ -178,6 +171,10 @@ func (l *Live) follow(ctx context.Context, o *observer) (err error) {
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(partingTime, cancel) })()
 	going := func() bool { return err == nil && o.Now() != alsp.End }
+	// Members wait for our greeting as they join, so until time moves we listen in place of sleeping.
+	for going() && ctx.Err() == nil && o.Reachable() == 0 {
+		err = errors.Join(o.Poll(parting, listen, o.receive), o.subscribe())
+	}
 	for going() && rest(ctx, glance) {
 		err = o.catchUp(parting, l.report().Time)
 	}
@@ -199,12 +196,10 @@ func rest(ctx context.Context, d time.Duration) bool {
 
 func (l *Live) shown() *world { return l.world }
 
-func (l *Live) obey(ctx context.Context, c command) (err error) {
-	l.mu.Lock()
-	inspector := l.inspector
-	l.mu.Unlock()
-	if inspector == nil {
-		return errors.New("the run has ended")
+func (l *Live) obey(ctx context.Context, c command) error {
+	inspector, err := l.inspector.get(ctx)
+	if err != nil {
+		return err
 	}
 	switch c.Do {
 	case "pause":
@@ -224,6 +219,6 @@ func (l *Live) obey(ctx context.Context, c command) (err error) {
 	default:
 		return fmt.Errorf("a run can pause, resume, step, pace and save, not %.40q", c.Do)
 	}
-	l.look(ctx, inspector)
+	l.look(ctx)
 	return err
 }

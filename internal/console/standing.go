@@ -26,9 +26,9 @@ type standing struct {
 	fault error
 }
 
-func (l *Live) watch(ctx context.Context, inspector *alsp.Inspector) {
+func (l *Live) watch(ctx context.Context) {
 	for n := 0; rest(ctx, glance); n++ {
-		status := l.look(ctx, inspector)
+		inspector, status := l.look(ctx)
 		// A silent member would make the question take long, and its filters vanish.
 		if n%filterGlances == 0 && len(status.Members) > 1 && !slices.ContainsFunc(status.Members, func(m alsp.MemberStatus) bool { return m.Silent }) {
 			if filters, err := inspector.Filters(ctx); err == nil {
@@ -38,8 +38,11 @@ func (l *Live) watch(ctx context.Context, inspector *alsp.Inspector) {
 	}
 }
 
-func (l *Live) look(ctx context.Context, inspector *alsp.Inspector) alsp.Status {
-	status, err := inspector.Status(ctx)
+func (l *Live) look(ctx context.Context) (inspector *alsp.Inspector, status alsp.Status) {
+	inspector, err := l.inspector.get(ctx)
+	if err == nil {
+		status, err = inspector.Status(ctx)
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if err == nil {
@@ -47,7 +50,7 @@ func (l *Live) look(ctx context.Context, inspector *alsp.Inspector) alsp.Status 
 	} else if ctx.Err() == nil {
 		l.last.State, l.last.Headline = "offline", "The confederation cannot be reached: "+err.Error()
 	}
-	return status
+	return inspector, status
 }
 
 func (l *Live) takeFilters(filters []alsp.Filter) {

@@ -127,13 +127,13 @@ func (w *world) detail(id alsp.ObjectID, plotted string) *detail {
 	d := &detail{style: o.style(), Time: w.now, Attributes: []attribute{}, History: []sample{}, Track: [][2]float64{}}
 	for slot := 1; slot < len(o.values); slot++ {
 		a, v := o.class.Attributes[slot], &o.values[slot]
-		d.Attributes = append(d.Attributes, attribute{pair{a.Name, jsonOf(a.Type, v.data)}, a.Type.String(), holders[slot], len(v.history.times) > 0})
-		for i, at := range v.history.times {
+		d.Attributes = append(d.Attributes, attribute{pair{a.Name, jsonOf(a.Type, v.data)}, a.Type.String(), holders[slot], v.history.count > 0})
+		for at, value := range v.history.samples {
 			if a.Name == plotted {
-				d.History = append(d.History, sample{at, jsonOf(a.Type, v.history.sample(i))})
+				d.History = append(d.History, sample{at, jsonOf(a.Type, value)})
 			}
 			if slot == o.positionSlot {
-				if lat, lon, ok := o.locator.Locate(v.history.sample(i)); ok {
+				if lat, lon, ok := o.locator.Locate(value); ok {
 					d.Track = append(d.Track, [2]float64{lat, lon})
 				}
 			}

@@ -119,7 +119,7 @@ func (w *world) update(o *object, e *alsp.Event) {
 		}
 		v.data, v.from = append(v.data[:0], f.Data...), e.From
 		if plottable(t, f.Data) {
-			if len(v.history.times) == 0 {
+			if v.history.count == 0 {
 				w.series++
 			}
 			v.history.add(w.now, f.Data, sampleBudget/w.series)
@@ -168,7 +168,7 @@ func (w *world) remove(o *object) {
 	delete(w.objects, o.id)
 	w.sorted = nil
 	for i := range o.values {
-		if len(o.values[i].history.times) > 0 {
+		if o.values[i].history.count > 0 {
 			w.series--
 		}
 	}

@@ -71,12 +71,12 @@ func Run(ctx context.Context, e *Exercise, options Options) error {
 		}
 	}
 	for restarts := 0; ; restarts++ {
-		members, err := r.attempt(ctx)
 		var lost *lossError
-		if e.OnLoss != Restart || !errors.As(err, &lost) || restarts == e.MaxRestarts {
-			if members != nil {
-				summarise(r.Stdout, members, err == nil)
-			}
+		isLast := func(err error) bool {
+			return e.OnLoss != Restart || !errors.As(err, &lost) || restarts == e.MaxRestarts
+		}
+		members, err := r.attempt(ctx, isLast)
+		if isLast(err) {
 			if lost != nil && restarts > 0 {
 				return fmt.Errorf("%w, and max_restarts (%d) is used up", err, restarts)
 			}
@@ -86,8 +86,9 @@ func Run(ctx context.Context, e *Exercise, options Options) error {
 	}
 }
 
-// attempt runs the members once, and leaves no process and no mailbox behind.
-func (r *runner) attempt(ctx context.Context) (members []*running, err error) {
+// attempt runs the members once, and leaves no process and no mailbox behind. The last attempt prints the
+// summary, which does not wait for whatever is attached to finish.
+func (r *runner) attempt(ctx context.Context, isLast func(error) bool) (members []*running, err error) {
 	if r.reports, err = os.MkdirTemp("", "alsp-run-"); err != nil {
 		return nil, err
 	}
@@ -106,7 +107,11 @@ func (r *runner) attempt(ctx context.Context) (members []*running, err error) {
 		}
 		defer func() { err = cmp.Or(err, detach()) }()
 	}
-	defer func() { r.stop(members) }()
+	defer func() {
+		if r.stop(members); members != nil && isLast(err) {
+			summarise(r.Stdout, members, err == nil)
+		}
+	}()
 	for i, m := range r.Members {
 		if done := r.finished(i); done != nil {
 			members = append(members, done)

@@ -119,6 +119,7 @@ func (w *Writer) Attach(ctx context.Context, where alsp.Config) (*Recorder, erro
 // Run records until ctx ends or, with untilOver, until the last regulating member has left. Then it leaves.
 func (r *Recorder) Run(ctx context.Context, untilOver bool) error {
 	defer r.node.Close()
+	defer context.AfterFunc(ctx, r.node.Wake)()
 	err := r.drive(ctx, func() bool { return untilOver && r.core.Over() })
 	if err != nil && !errors.Is(err, ctx.Err()) {
 		r.err = err
