@@ -85,6 +85,7 @@ func (h *hub) route(p *port, r *wire.Reader) {
 		trunk.destinations, trunk.count = trunk.destinations[:0], 0
 		h.pend(trunk, wire.Urgent)
 	}
+	clear(h.onward)
 	h.onward = h.onward[:0]
 }
 

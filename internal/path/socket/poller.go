@@ -90,6 +90,7 @@ func (p *Poller) Sleep(limit time.Duration) []*Conn {
 // look takes long to mean that nothing is likely to come soon.
 func (p *Poller) look(limit time.Duration, long bool) bool {
 	var woken bool
+	clear(p.ready) // or it would keep closed connections, with their buffers
 	if p.ready, woken = p.system.wait(p.ready[:0], limit, long, p.woken.Load()); woken {
 		p.woken.Store(false)
 		p.mu.Lock()
