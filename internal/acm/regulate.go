@@ -152,9 +152,6 @@ func (c *Core) Constrain(constrained bool) {
 	}
 }
 
-// Constrained reports whether events wait for their turn.
-func (c *Core) Constrained() bool { return !c.unconstrained }
-
 func (c *Core) releaseEvents() {
 	for c.events.Head() != nil {
 		queued := c.events.Pop()
