@@ -35,7 +35,7 @@ func TestFlagsFallBackToTheEnvironment(t *testing.T) {
 }
 
 func TestEveryCommandHasAnExample(t *testing.T) {
-	for _, cmd := range commands() {
+	for _, cmd := range newRootCommand().Commands() {
 		if cmd.Short == "" || cmd.Example == "" && !cmd.HasSubCommands() {
 			t.Errorf("%s lacks a summary or an example", cmd.Name())
 		}

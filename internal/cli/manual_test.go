@@ -49,7 +49,7 @@ func TestTheManualNamesOnlyCommandsAndFlagsThatExist(t *testing.T) {
 
 func TestTheManualListsEveryCommand(t *testing.T) {
 	page := manual(t)[filepath.Clean("../../docs/commands.md")]
-	for _, cmd := range commands() {
+	for _, cmd := range newRootCommand().Commands() {
 		if !strings.Contains(page, "`"+cmd.Name()+"`") {
 			t.Errorf("%s is missing", cmd.Name())
 		}

@@ -1,5 +1,5 @@
 // Package cli is the alsp command line: one file for each command, listed in
-// commands. The commands only parse flags and print; the work is done elsewhere.
+// addCommands. The commands only parse flags and print; the work is done elsewhere.
 package cli
 
 import (
@@ -15,33 +15,22 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func commands() []*cobra.Command {
-	return []*cobra.Command{
-		newDemoCommand(),
-		newRunCommand(),
-		newConsoleCommand(),
-		newStatusCommand(),
-		newPauseCommand(),
-		newResumeCommand(),
-		newStepCommand(),
-		newPaceCommand(),
-		newEvictCommand(),
-		newSaveCommand(),
-		newSavesCommand(),
-		newRestoreCommand(),
-		newRecordCommand(),
-		newDumpCommand(),
-		newReplayCommand(),
-		newDiffCommand(),
-		newBenchCommand(),
-		newModelCommand(),
-		newGenCommand(),
-		newABECommand(),
-		newHLACommand(),
-		newKeygenCommand(),
-		newACMCommand(),
-		newVersionCommand(),
+func addCommands(root *cobra.Command) {
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
 	}
+	group("Run an exercise", newDemoCommand(), newRunCommand())
+	group("Watch and steer", newConsoleCommand(), newStatusCommand(), newPauseCommand(), newResumeCommand(),
+		newStepCommand(), newPaceCommand(), newEvictCommand())
+	group("Save and record", newSaveCommand(), newSavesCommand(), newRestoreCommand(),
+		newRecordCommand(), newDumpCommand(), newReplayCommand(), newDiffCommand())
+	group("Work with models", newModelCommand(), newGenCommand())
+	group("Connect languages and computers", newACMCommand(), newHLACommand(), newABECommand(), newKeygenCommand())
+	root.AddCommand(newBenchCommand(), newVersionCommand())
 }
 
 // errReported makes the exit status 1 when a command has already said why.
@@ -93,7 +82,7 @@ Every flag falls back to an environment variable: --log-level to ALSP_LOG_LEVEL,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
-	root.AddCommand(commands()...)
+	addCommands(root)
 	return root
 }
 
