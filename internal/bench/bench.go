@@ -132,12 +132,11 @@ func (s Spec) complete() (Spec, error) {
 		return s, errors.New("the recorder is a process of its own: use --path mailbox or tcp")
 	case s.Count < 0:
 		return s, fmt.Errorf("--count must be positive, not %d", s.Count)
-	case s.Interface == "federate" && s.Workload != "exercise" && (s.Workload != "phold" || s.Members > len(typedInboxes)):
-		return s, fmt.Errorf("the federate interface runs only exercise, and phold with up to %d members", len(typedInboxes))
-	case s.Interface == "federate" || s.Interface == "hla":
-	case s.Interface != "go" && s.Workload != "step" && s.Workload != "exercise":
-		return s, fmt.Errorf("the %s interface runs only step and exercise", s.Interface)
-	case s.Interface != "go" && s.Path == "memory":
+	case !slices.Contains(runs(s.Interface), s.Workload):
+		return s, fmt.Errorf("the %s interface runs only %s", s.Interface, strings.Join(runs(s.Interface), ", "))
+	case s.Interface == "federate" && s.Workload == "phold" && s.Members > len(typedInboxes):
+		return s, fmt.Errorf("the federate interface runs phold with up to %d members", len(typedInboxes))
+	case (s.Interface == "text" || s.Interface == "python") && s.Path == "memory":
 		return s, fmt.Errorf("the %s interface needs several processes: use --path mailbox or tcp", s.Interface)
 	}
 	return s, nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -29,19 +30,11 @@ func TestWorkloadsCountTheirWork(t *testing.T) {
 		{Spec{Workload: "step", Path: "tls"}, 20},
 		{Spec{Workload: "step", Path: "tls", Interface: "hla", Record: true}, 20},
 		{Spec{Workload: "sparse"}, 4 * 20},
-		{Spec{Workload: "register"}, 20},
-		{Spec{Workload: "locks"}, 20},
 		{Spec{Workload: "filter"}, 2 * 5000 * 20},
 		{Spec{Workload: "exercise", Interface: "hla"}, 2 * owned * 20},
 		{Spec{Workload: "ping", Interface: "hla"}, 20},
-		{Spec{Workload: "register", Interface: "hla"}, 20},
-		{Spec{Workload: "locks", Interface: "hla"}, 20},
 	} {
 		t.Run(c.spec.Workload+c.spec.Interface, func(t *testing.T) {
-			if c.spec.Interface == "python" {
-				alsptest.NeedPython(t)
-				t.Setenv("PYTHONPATH", "../../clients/python")
-			}
 			if result := brief(t, c.spec); result.Done != c.done || result.Rate <= 0 {
 				t.Errorf("got %+v, want %d done", result, c.done)
 			}
@@ -49,8 +42,26 @@ func TestWorkloadsCountTheirWork(t *testing.T) {
 	}
 }
 
+func TestEveryInterfaceDoesTheSameWorkOnObjects(t *testing.T) {
+	for workload, done := range map[string]int64{"register": 20, "locks": 20, "refresh": 20, "churn": 20 * churnSteps, "restore": 20} {
+		for _, face := range interfaces {
+			if slices.Contains(runs(face), workload) {
+				t.Run(workload+"/"+face, func(t *testing.T) { // restore runs save first
+					if result := brief(t, Spec{Workload: workload, Interface: face}); result.Done != done {
+						t.Errorf("got %+v, want %d done", result, done)
+					}
+				})
+			}
+		}
+	}
+}
+
 func brief(t *testing.T, spec Spec) Result {
 	t.Helper()
+	if spec.Interface == "python" {
+		alsptest.NeedPython(t)
+		t.Setenv("PYTHONPATH", "../../clients/python")
+	}
 	spec.Count, spec.Path, spec.Interface = 20, cmp.Or(spec.Path, "mailbox"), cmp.Or(spec.Interface, "go")
 	result, err := Run(t.Context(), alsptest.Binary(t), spec)
 	if err != nil {

@@ -32,23 +32,31 @@ var typedInboxes = []typedInbox{
 }
 
 func playFederate(ctx context.Context, m *member) error {
-	config := federate.Config{Classes: typed.Classes, End: alsp.Time(m.Count) * second}
-	config.Config = alsp.Config{
-		Name: memberName(m.Index), Lookahead: second, Model: model.MustParse(typed.Model),
-		Connect: []string{m.Address}, Confederation: m.Name, Expect: m.expected(),
-	}
-	setUp := m.typedExercise
-	if config.Step, config.Publish = second, []federate.Declaration{{Class: "Entity"}}; m.Workload == "phold" {
-		setUp, config.Step = m.typedPhold, 0
-		for i := range m.Members {
+	config := federate.Config{Config: m.config(), Classes: typed.Classes, Step: second, Publish: []federate.Declaration{{Class: "Entity"}, {Class: inbox(0)}}}
+	config.Model, config.State = model.MustParse(typed.Model), nil
+	setUp := m.typedPopulation
+	switch config.End = lastCycle * second; m.Workload {
+	case "exercise":
+		config.End, setUp = alsp.Time(m.Count)*second, func(f *federate.Federate) { m.typedRun(f, m.typedExercise(f)) }
+	case "phold":
+		config.End, config.Step, setUp = alsp.Time(m.Count)*second, 0, func(f *federate.Federate) { m.typedRun(f, m.typedPhold(f)) }
+		for i := 1; i < m.Members; i++ {
 			config.Publish = append(config.Publish, federate.Declaration{Class: inbox(i)})
 		}
+	case "register":
+		config.End, setUp = 0, m.typedRegistration
 	}
 	f, err := federate.New(config)
 	if err != nil {
 		return err
 	}
-	send := setUp(f)
+	setUp(f)
+	err = f.Run(ctx)
+	return cmp.Or(m.err, err)
+}
+
+// typedRun calls send in every cycle but the last.
+func (m *member) typedRun(f *federate.Federate, send func()) {
 	f.OnStart(func() {
 		f.Sync("go", func() {
 			m.startClock()
@@ -56,7 +64,7 @@ func playFederate(ctx context.Context, m *member) error {
 		})
 	})
 	f.OnCycle(func() {
-		if f.Fail(m.err); f.Now() < config.End {
+		if f.Fail(m.err); f.Now() < f.Config().End {
 			send()
 			return
 		}
@@ -64,8 +72,6 @@ func playFederate(ctx context.Context, m *member) error {
 		m.tally.Done = m.tally.Received
 		f.Sync("done", nil)
 	})
-	err = f.Run(ctx)
-	return cmp.Or(m.err, err)
 }
 
 func (m *member) typedPhold(f *federate.Federate) (send func()) {
@@ -108,11 +114,7 @@ func (m *member) typedExercise(f *federate.Federate) (send func()) {
 	update := func() {
 		step++
 		for i, e := range mine {
-			v := float64(step*owned + int64(i))
-			e.SetA(v)
-			e.SetB(v + 0.25)
-			e.SetC(v + 0.5)
-			e.SetD(v + 0.75)
+			setEntity(e, step*owned+int64(i))
 		}
 		m.tally.Sent += owned * int64(m.Members-1)
 	}
@@ -123,4 +125,12 @@ func (m *member) typedExercise(f *federate.Federate) (send func()) {
 			update()
 		}
 	}
+}
+
+func setEntity(e *typed.Entity, n int64) {
+	v := float64(n)
+	e.SetA(v)
+	e.SetB(v + 0.25)
+	e.SetC(v + 0.5)
+	e.SetD(v + 0.75)
 }

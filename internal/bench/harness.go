@@ -57,18 +57,18 @@ type Job struct {
 	scratch       string
 }
 
-func (j Job) modelFile() string { return filepath.Join(j.scratch, "bench.yaml") }
-func (j Job) keyFile() string   { return filepath.Join(j.scratch, "bench.key") }
+func (job Job) modelFile() string { return filepath.Join(job.scratch, "bench.yaml") }
+func (job Job) keyFile() string   { return filepath.Join(job.scratch, "bench.key") }
 
 const everyMember = -1
 
 // arguments is the command line that every kind of member takes.
-func (j Job) arguments() []string {
-	index := strconv.Itoa(j.Index)
-	if j.Index == everyMember {
+func (job Job) arguments() []string {
+	index := strconv.Itoa(job.Index)
+	if job.Index == everyMember {
 		index = "all"
 	}
-	return []string{j.Workload, index, strconv.Itoa(j.Members), strconv.FormatInt(j.Count, 10), strconv.Itoa(max(j.Bytes, 8)), j.Address, j.Name}
+	return []string{job.Workload, index, strconv.Itoa(job.Members), strconv.FormatInt(job.Count, 10), strconv.Itoa(max(job.Bytes, 8)), job.Address, job.Name}
 }
 
 type run struct {
@@ -88,6 +88,18 @@ func runOnce(ctx context.Context, spec Spec, count int64, system system) (run, e
 	if err := os.WriteFile(job.modelFile(), []byte(modelText(spec.Members)), 0o600); err != nil {
 		return run{}, err
 	}
+	if spec.Workload == "restore" {
+		saving := job
+		saving.Workload = "save"
+		if _, err := saving.run(ctx, system); err != nil {
+			return run{}, err
+		}
+	}
+	return job.run(ctx, system)
+}
+
+func (job Job) run(ctx context.Context, system system) (run, error) {
+	spec := job.Spec
 	var site site
 	defer site.stop()
 	if err := system.serve(ctx, job, &site); err != nil {

@@ -26,6 +26,7 @@ type simulation interface {
 	Next(context.Context, alsp.Time, alsp.Handler) (alsp.Time, error)
 	Poll(context.Context, time.Duration, alsp.Handler) error
 	Sync(context.Context, string, alsp.Handler) error
+	Save(label string, at alsp.Time) error
 	Close() error
 }
 

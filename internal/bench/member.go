@@ -42,6 +42,10 @@ func RunMember(ctx context.Context, args []string, profile string) error {
 		m := &member{Job: job}
 		m.Index, m.tally.Index = index, index
 		group.Go(func() error {
+			if isLate(m.Workload, m.Index) {
+				m.awaitCue()
+			}
+			m.startClock() // most workloads start it again once they are ready
 			if err := play(ctx, m); err != nil {
 				return fmt.Errorf("%s: %w", memberName(index), err)
 			}
@@ -102,14 +106,7 @@ type member struct {
 
 func playGo(ctx context.Context, m *member) error {
 	w := workloads[m.Workload]
-	config := alsp.Config{
-		Name: memberName(m.Index), Lookahead: w.lookahead,
-		Connect: []string{m.Address}, Confederation: m.Name, Expect: m.expected(), Key: os.Getenv("ALSP_KEY"),
-	}
-	if isLate(m.Workload, m.Index) {
-		m.awaitCue()
-		m.startClock()
-	}
+	config := m.config()
 	if m.Interface == "hla" {
 		m.hla, m.err = joinHLA(ctx, config, m.Members)
 		m.sim = m.hla
@@ -131,6 +128,19 @@ func playGo(ctx context.Context, m *member) error {
 	}
 	return m.resign(ctx)
 }
+
+func (m *member) config() alsp.Config {
+	config := alsp.Config{
+		Name: memberName(m.Index), Lookahead: workloads[m.Workload].lookahead,
+		Connect: []string{m.Address}, Confederation: m.Name, Expect: m.expected(), Key: os.Getenv("ALSP_KEY"),
+	}
+	if m.saves() {
+		config.State = stateless{}
+	}
+	return config
+}
+
+func (m *member) saves() bool { return m.Workload == "save" || m.Workload == "restore" }
 
 func (m *member) expected() []string {
 	var names []string

@@ -67,37 +67,6 @@ func (m *member) joinLate(ctx context.Context) {
 	m.stopClock()
 }
 
-// locks has member 0 release an attribute of every object, and member 1 take it.
-func (m *member) locks(ctx context.Context) {
-	m.must(m.sim.Publish("Entity"))
-	m.subscribe("Entity", "")
-	m.start(ctx)
-	for n := int64(0); m.Index == 0 && n < m.Count; n++ {
-		m.updateEntity(m.register(n, "Entity"), second, n)
-	}
-	m.advance(ctx, second, nil)
-	m.begin(ctx, nil)
-	id := alsp.ObjectID{Origin: memberName(0)}
-	for id.Number = range uint64(m.Count) {
-		if m.Index == 0 {
-			m.must(m.sim.Unlock(id, 2*second, "a"))
-			m.tally.Sent++
-		} else {
-			m.must(m.sim.Lock(id, 3*second, "a"))
-		}
-	}
-	receive := func(e *alsp.Event) {
-		m.check(e.Type != alsp.Denied, "a lock was denied")
-		if e.Type == alsp.Granted {
-			m.tally.Received++
-		}
-	}
-	m.advance(ctx, 3*second, receive)
-	m.advance(ctx, 5*second, receive)
-	m.stopClock()
-	m.tally.Done = m.tally.Received
-}
-
 // filter alternates steps of two classes, of which one is filtered and passes.
 // The difference between the receiver's times for the two is the filter's cost.
 func (m *member) filter(ctx context.Context) {

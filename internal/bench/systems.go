@@ -21,7 +21,10 @@ func (o ours) member(job Job) *exec.Cmd {
 		name = memberName(job.Index)
 	}
 	cmd := o.command(job, name, append([]string{"bench", "member", job.Interface}, job.arguments()...)...)
-	env := append(cmd.Env, "ALSP_BIN="+o.binary, "ALSP_MODEL="+job.modelFile(), "ALSP_SAVES="+filepath.Join(job.scratch, "saves"))
+	env := append(cmd.Env, "ALSP_BIN="+o.binary, "ALSP_MODEL="+job.modelFile())
+	if job.Workload == "restore" {
+		env = append(env, "ALSP_RESTORE="+saveLabel)
+	}
 	if job.Interface == "python" {
 		cmd = exec.Command("python3", append([]string{"-c", pythonMember}, job.arguments()...)...)
 	}
@@ -34,7 +37,7 @@ func (o ours) command(job Job, name string, args ...string) *exec.Cmd {
 		args = append(args, "--cpu-profile", filepath.Join(job.Profiles, name+".prof"))
 	}
 	cmd := exec.Command(o.binary, args...)
-	if cmd.Env = process.Environment(); job.Path == "tls" {
+	if cmd.Env = append(process.Environment(), "ALSP_SAVES="+filepath.Join(job.scratch, "saves")); job.Path == "tls" {
 		cmd.Env = append(cmd.Env, "ALSP_KEY="+job.keyFile())
 	}
 	return cmd

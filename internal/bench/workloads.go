@@ -2,6 +2,8 @@ package bench
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/alsp/alsp"
@@ -38,10 +40,11 @@ var workloads = map[string]workload{
 		play: (*member).registration, unit: "objects/s", lookahead: second,
 		members: 3, fixedMembers: true, count: population, fixedCount: true, summarise: summariseRegistration,
 	},
-	"locks": {
-		play: (*member).locks, unit: "locks/s", lookahead: second,
-		members: 2, fixedMembers: true, count: population, fixedCount: true,
-	},
+	"locks":   onPopulation((*member).locks, "locks/s"),
+	"refresh": onPopulation((*member).refresh, "objects/s"),
+	"churn":   onPopulation((*member).churn, "updates/s"),
+	"save":    onPopulation((*member).save, "objects/s"),
+	"restore": onPopulation((*member).restore, "objects/s"),
 	"filter": {
 		play: (*member).filter, unit: "deliveries/s", lookahead: second,
 		members: 2, fixedMembers: true, count: 20, summarise: summariseFilter,
@@ -50,6 +53,23 @@ var workloads = map[string]workload{
 		play: (*member).idle, unit: "% of a core", lookahead: second,
 		members: 4, count: 1, fixedCount: true, summarise: summariseIdle,
 	},
+}
+
+func onPopulation(play func(*member, context.Context), unit string) workload {
+	return workload{play: play, unit: unit, lookahead: second, members: 2, fixedMembers: true, count: population, fixedCount: true}
+}
+
+// runs lists the workloads that an interface has a twin of.
+func runs(face string) []string {
+	switch face {
+	case "federate":
+		return []string{"churn", "exercise", "locks", "phold", "register", "restore", "save"}
+	case "text", "python":
+		return slices.Sorted(maps.Keys(textWorkloads))
+	case "hla": // the link has no call for a refresh
+		return slices.DeleteFunc(Workloads(), func(name string) bool { return name == "refresh" })
+	}
+	return Workloads()
 }
 
 func isLate(workload string, index int) bool { return workload == "register" && index == 2 }
