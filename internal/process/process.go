@@ -115,6 +115,6 @@ func (p *Process) Stop() {
 // this command's flags, and would mean something else to a child's.
 func Environment() []string {
 	return slices.DeleteFunc(os.Environ(), func(setting string) bool {
-		return strings.HasPrefix(setting, "ALSP_") && !strings.HasPrefix(setting, "ALSP_LOG_LEVEL=")
+		return strings.HasPrefix(setting, "ALSP_") && !strings.HasPrefix(setting, "ALSP_LOG_LEVEL=") && !strings.HasPrefix(setting, "ALSP_POLLING=")
 	})
 }
