@@ -126,6 +126,9 @@ func (in *Inspector) ask(ctx context.Context, q acm.Question, chosen []acm.Respo
 		}
 		return len(silent) == 0 || q.Check == "" && time.Since(progress) > patience
 	})
+	if err == nil && len(answered) == 0 {
+		err = in.probe.Foreign()
+	}
 	slices.SortFunc(answered, func(a, b acm.Respondent) int { return cmp.Compare(a.Answer.Status.Name, b.Answer.Status.Name) })
 	return answered, silent, err
 }

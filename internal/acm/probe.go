@@ -1,7 +1,9 @@
 package acm
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
 
 	"github.com/alsp/alsp/internal/acm/record"
 	"github.com/alsp/alsp/internal/wire"
@@ -28,6 +30,8 @@ type Respondent struct {
 	Asked bool
 	// Bystander says that it is no member: another probe, or one that has resigned.
 	Bystander bool
+
+	foreign error // it is a member, of a release that we cannot question
 }
 
 // NewProbe returns a probe that sees no nodes yet.
@@ -68,9 +72,7 @@ func (p *Probe) Data(from wire.Peer, data []byte) {
 	record.Each(data, func(r *record.Record) {
 		switch body := wire.NewReader(r.Body); r.Kind {
 		case record.Hello:
-			if node.Bystander = body.Int() != protocol || body.Byte() == roleProbe; !node.Bystander {
-				node.Name = body.Text()
-			}
+			node.greeted(&body)
 		case record.Goodbye:
 			node.Bystander = true
 		case record.Restart: // its new core has never heard of us
@@ -82,6 +84,23 @@ func (p *Probe) Data(from wire.Peer, data []byte) {
 			}
 		}
 	})
+}
+
+func (r *Respondent) greeted(hello *wire.Reader) {
+	version, role := hello.Int(), hello.Byte()
+	if r.Bystander = version != protocol || role == roleProbe; !r.Bystander {
+		r.Name = hello.Text()
+	} else if role != roleProbe {
+		r.foreign = fmt.Errorf("%w: its members speak version %d of the protocol and this program %d: use their release", ErrConflict, version, protocol)
+	}
+}
+
+// Foreign returns an error if a member is in sight that speaks another version of the protocol.
+func (p *Probe) Foreign() (err error) {
+	for _, node := range p.nodes {
+		err = cmp.Or(err, node.foreign)
+	}
+	return err
 }
 
 // Ask puts a question to the chosen nodes, and forgets the answers to the last one.
