@@ -451,7 +451,7 @@ public final class Services {
                 f.expect("receiveInteraction", "end");
                 Federate.same(sent, f.tags("receiveInteraction"));
             }
-            Federate.same(8, cables.size());
+            Federate.same(true, cables.size() >= 8); // a write that fails late makes the client close its new connection too
             c.call("resignFederationExecution", "NO_ACTION");
             c.call("disconnect");
         }
