@@ -1,12 +1,14 @@
 package hla
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"net/netip"
 	"os"
+	"strconv"
 	"strings"
 	"unicode/utf16"
 
@@ -20,6 +22,11 @@ var transports = map[string]string{"hla": "tcp", "hla+tls": "tls", "hla+ws": "ws
 
 // connect opens a session at the first of the addresses that answers.
 func connect(ctx context.Context, config alsp.Config) (*fedpro.Client, error) {
+	insecure, err := strconv.ParseBool(cmp.Or(os.Getenv("ALSP_INSECURE"), "false"))
+	if err != nil {
+		return nil, fmt.Errorf("ALSP_INSECURE: %w", err)
+	}
+	config.Key, config.Insecure = cmp.Or(config.Key, os.Getenv("ALSP_KEY")), config.Insecure || insecure
 	failures := []error{errors.New("cannot reach an RTI")}
 	for _, url := range config.Connect {
 		address, err := parseAddress(url, config.Insecure)

@@ -61,7 +61,12 @@ func TestEveryTransport(t *testing.T) {
 	must(t, os.WriteFile(key, content, 0o600))
 	for _, scheme := range []string{"tls", "ws", "wss"} {
 		address := "hla+" + scheme + "://" + serve(t, scheme, key)
-		link, err := hla.Dial(t.Context(), alsp.Config{Name: "a", Model: signals, Confederation: scheme, Connect: []string{address}, Key: key})
+		config := alsp.Config{Name: "a", Model: signals, Confederation: scheme, Connect: []string{address}, Key: key}
+		if scheme == "wss" {
+			config.Key = ""
+			t.Setenv("ALSP_KEY", key)
+		}
+		link, err := hla.Dial(t.Context(), config)
 		must(t, err)
 		_, err = link.Start(t.Context())
 		must(t, errors.Join(err, link.Resign(t.Context(), nil), link.Close()))

@@ -164,3 +164,10 @@ func (s *script) hearClose() {
 		s.Fatalf("got %x, %v, want a closed connection", rest, err)
 	}
 }
+
+// awaitAnswers waits until at most limit callbacks are unanswered.
+func (s *Session) awaitAnswers(ctx context.Context, limit int) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.await(ctx, func() bool { return len(s.unanswered.items()) <= limit })
+}

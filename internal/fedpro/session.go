@@ -1,7 +1,6 @@
 package fedpro
 
 import (
-	"context"
 	"fmt"
 	"net"
 	"time"
@@ -226,14 +225,6 @@ func (s *Session) Unanswered() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return len(s.unanswered.items())
-}
-
-// AwaitAnswers waits until at most limit callbacks are unanswered. The federate's calls must be served meanwhile,
-// because it may make them from within a callback.
-func (s *Session) AwaitAnswers(ctx context.Context, limit int) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.await(ctx, func() bool { return len(s.unanswered.items()) <= limit })
 }
 
 // Evolved reports whether the federate's connect call announced the HLA Evolved API.

@@ -75,7 +75,7 @@ func TestCutsLoseAndRepeatNothing(t *testing.T) {
 				}
 			}
 			wantError(t, c.Sync(ctx), nil)
-			wantError(t, s.AwaitAnswers(ctx, 0), nil)
+			wantError(t, s.awaitAnswers(ctx, 0), nil)
 			wantError(t, c.Close(), nil)
 			wantError(t, ending(t, &s.endpoint), ErrClosed)
 		})
@@ -233,7 +233,7 @@ func TestAnAnswerSettlesEarlierCallbacks(t *testing.T) {
 		wantError(t, session.Push(&pb.TimeAdvanceGrant{}), nil)
 	}
 	s.say("0000001e 00000001 ID 00000003 00000017 00000002 0a00")
-	wantError(t, session.AwaitAnswers(patient(t), 1), nil)
+	wantError(t, session.awaitAnswers(patient(t), 1), nil)
 	if n := session.Unanswered(); n != 1 {
 		t.Fatalf("%d callbacks are unanswered", n)
 	}
