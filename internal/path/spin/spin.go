@@ -110,12 +110,21 @@ func (s *Spinner) until(ready func() bool) bool {
 			s.backoff /= 2
 			return true
 		}
-		if yields >= minYields && now-start > budget {
+		if yields >= minYields && now-start > s.budget() {
 			s.skips, s.backoff = s.backoff, min(2*s.backoff+1, maxSkips)
 			return false
 		}
 		last = now
 	}
+}
+
+// budget is longer within a process. There a goroutine that is woken starts on its waker's core, so two
+// that have once slept take turns on one core until a poll outlasts the other's whole turn.
+func (s *Spinner) budget() time.Duration {
+	if s.inProcess {
+		return 4 * budget
+	}
+	return budget
 }
 
 func (s *Spinner) yield() {
