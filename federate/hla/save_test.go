@@ -1,10 +1,12 @@
 package hla_test
 
 import (
+	"archive/zip"
 	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -43,6 +45,13 @@ func TestTheJointExampleEndsTheSameFromItsSaves(t *testing.T) {
 		t.Fatalf("five members heard of %d saves", committed.Load())
 	}
 	compare(t, want, run("save-1"))
+
+	// The first format stays readable. This is save-3 as that wrote it.
+	kept, err := zip.OpenReader("testdata/saves-v1.zip")
+	must(t, err)
+	defer kept.Close()
+	folder = t.TempDir()
+	must(t, os.CopyFS(folder, kept))
 	compare(t, want, run("save-3"))
 }
 
