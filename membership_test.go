@@ -47,7 +47,7 @@ func TestOnlyExpectedMembersAreWaitedForAtTheStart(t *testing.T) {
 	}
 }
 
-func TestAJoinerWaitsUntilAfterASaveThatIsUnderWay(t *testing.T) {
+func TestAJoinerStartsAfterASaveThatIsUnderWayAndDoesNotSpoilIt(t *testing.T) {
 	s := newSite(t, "a", "b")
 	s.config.State = stateless{}
 	a, b := s.join("a"), s.join("b")
@@ -55,20 +55,18 @@ func TestAJoinerWaitsUntilAfterASaveThatIsUnderWay(t *testing.T) {
 	s.ok(a.Save("noon", alsp.Minute))
 	s.together(func(sim *alsp.Simulation) error { return second(sim.Advance(s.ctx, alsp.Second, nil)) }, a, b)
 	joiner := s.join("joiner")
+	if now, err := joiner.Start(s.ctx); now < alsp.Minute || err != nil {
+		t.Fatalf("the joiner starts at %v: %v", now, err)
+	}
+	s.ok(joiner.Resign(s.ctx))
 	s.together(func(sim *alsp.Simulation) error {
-		if sim == joiner {
-			if now, err := sim.Start(s.ctx); now < alsp.Minute || err != nil {
-				return fmt.Errorf("started at %v, before the save: %w", now, err)
-			}
-			return sim.Resign(s.ctx)
-		}
 		var heard []string
 		err := errors.Join(second(sim.Advance(s.ctx, alsp.Hour, into(&heard))), sim.Resign(s.ctx, alsp.Handle(into(&heard))))
 		if !slices.ContainsFunc(heard, func(line string) bool { return strings.HasPrefix(line, "committed") }) {
 			return fmt.Errorf("heard %q: %w", heard, err)
 		}
 		return err
-	}, a, b, joiner)
+	}, a, b)
 }
 
 // questions are the calls of a that only b can answer. Each returns once it has its answer.
