@@ -146,7 +146,7 @@ type Question struct {
 // Answer is a member's reply to any Question.
 type Answer struct {
 	// Host says that this is no simulation, but the observer that an HLA server keeps in a federation.
-	Host bool
+	Host    bool
 	Filters map[string]string `json:",omitempty"`
 	Status  MemberStatus
 	Missing []string                     `json:",omitempty"`
