@@ -135,6 +135,7 @@ def _read_stamp(word: str | None) -> float | None:
     return None if word is None else read_time(word)
 
 
+@functools.lru_cache(maxsize=256)
 def _read_names(text: str) -> tuple[str, ...]:
     return tuple(map(read_name, _NAMES.findall(text)))
 

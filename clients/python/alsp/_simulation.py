@@ -89,11 +89,12 @@ class Simulation:
         """Make an object, and return its id."""
         number = operator.index(number)
         self._say(f"register {number:d} {name(cls)}"
-                  + _optional(unlocked, " unlocked"))
+                  + _optional(unlocked, " unlocked"), False)
         return f"{self.name}:{number:d}"
 
     # Nobody can be handed an event before its sender has waited again, so
-    # events travel in batches. All else leaves at once.
+    # events and timed requests travel in batches. So does a registration,
+    # which shows only with the first update. All else leaves at once.
 
     def update(self, ident: str, values: Values, *,
                at: float | None = None) -> None:
@@ -111,7 +112,7 @@ class Simulation:
     def refresh(self, ident: str, attributes: Iterable[str] | None = None, *,
                 at: float | None = None) -> None:
         self._say(f"refresh {object_id(ident)}{_optional(attributes)}"
-                  + stamp(at))
+                  + stamp(at), at is None)
 
     def refresh_class(self, cls: str, attributes: Iterable[str] | None = None,
                       *, at: float | None = None) -> None:
@@ -120,11 +121,13 @@ class Simulation:
     def lock(self, ident: str, attributes: Iterable[str], *,
              at: float | None = None) -> None:
         """Ask for attributes. A later wait brings locked or denied."""
-        self._say(f"lock {object_id(ident)}{names(attributes)}{stamp(at)}")
+        self._say(f"lock {object_id(ident)}{names(attributes)}{stamp(at)}",
+                  at is None)
 
     def unlock(self, ident: str, attributes: Iterable[str], *,
                at: float | None = None) -> None:
-        self._say(f"unlock {object_id(ident)}{names(attributes)}{stamp(at)}")
+        self._say(f"unlock {object_id(ident)}{names(attributes)}{stamp(at)}",
+                  at is None)
 
     def locks(self, ident: str) -> dict[str, str]:
         """Say of each attribute whether it is locked, unlocked or gone."""
