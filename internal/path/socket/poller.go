@@ -30,6 +30,12 @@ type Poller struct {
 	ready   []*Conn
 	woken   atomic.Bool
 
+	// Until the system has adopted a socket, all news comes from goroutines. Polling, or sleeping in a system call,
+	// would only keep those from running, so the waiter sleeps on the bell. It alone sets inSystem.
+	adopted, inSystem atomic.Bool
+	bell              chan struct{}
+	timer             *time.Timer
+
 	mu      sync.Mutex
 	flagged []*Conn
 	closed  bool
@@ -41,7 +47,7 @@ func NewPoller() (*Poller, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Poller{system: s}, nil
+	return &Poller{system: s, bell: make(chan struct{}, 1), timer: time.NewTimer(0)}, nil
 }
 
 // Add takes a connection over.
@@ -49,6 +55,8 @@ func (p *Poller) Add(raw net.Conn) *Conn {
 	c := &Conn{}
 	if p.system.adopt(raw, c) == nil {
 		c.endpoint = startPump(raw, func() { p.flag(c) })
+	} else if !p.adopted.Swap(true) {
+		p.Wake()
 	}
 	return c
 }
@@ -62,6 +70,9 @@ func (p *Poller) flag(c *Conn) {
 
 // Wait polls for a moment and then behaves like Sleep.
 func (p *Poller) Wait(limit time.Duration) []*Conn {
+	if !p.adopted.Load() {
+		return p.Sleep(limit)
+	}
 	if p.spinner == nil {
 		p.spinner = spin.New(false)
 	}
@@ -91,7 +102,17 @@ func (p *Poller) Sleep(limit time.Duration) []*Conn {
 func (p *Poller) look(limit time.Duration, long bool) bool {
 	var woken bool
 	clear(p.ready) // or it would keep closed connections, with their buffers
-	if p.ready, woken = p.system.wait(p.ready[:0], limit, long, p.woken.Load()); woken {
+	switch p.ready = p.ready[:0]; {
+	case p.inSystem.Load():
+		p.ready, woken = p.system.wait(p.ready, limit, long, p.woken.Load())
+	case p.adopted.Load():
+		p.inSystem.Store(true)
+		p.ready, _ = p.system.wait(p.ready, 0, false, false)
+		woken = true // a Wake may have rung only the bell
+	default:
+		woken = p.awaitBell(limit)
+	}
+	if woken {
 		p.woken.Store(false)
 		p.mu.Lock()
 		p.ready = append(p.ready, p.flagged...)
@@ -102,9 +123,31 @@ func (p *Poller) look(limit time.Duration, long bool) bool {
 	return woken || len(p.ready) > 0
 }
 
+func (p *Poller) awaitBell(limit time.Duration) bool {
+	if limit > 0 && !p.woken.Load() {
+		p.timer.Reset(limit)
+		defer p.timer.Stop()
+		for !p.woken.Load() { // the bell may hold a ring that has been answered
+			select {
+			case <-p.bell:
+			case <-p.timer.C:
+				return p.woken.Load()
+			}
+		}
+	}
+	return p.woken.Load()
+}
+
 // Wake ends the current or the next wait. It is safe at any time.
 func (p *Poller) Wake() {
 	if p.woken.Swap(true) {
+		return
+	}
+	if !p.inSystem.Load() {
+		select {
+		case p.bell <- struct{}{}:
+		default:
+		}
 		return
 	}
 	p.mu.Lock()
