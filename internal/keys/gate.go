@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"net"
 	"time"
+
+	"github.com/alsp/alsp/internal/path/socket"
 )
 
 // NeedsTLS is what a listener with a key answers to plain text.
@@ -46,7 +48,7 @@ func (g *gate) run() {
 }
 
 func (g *gate) check(raw net.Conn) {
-	conn := tls.Server(raw, g.config)
+	conn := tls.Server(socket.Underlay(raw), g.config)
 	err := handshake(g.ctx, conn)
 	if err == nil {
 		select {

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/alsp/alsp/internal/path/socket"
 )
 
 // HandshakeTimeout is how long each end waits for the other to introduce itself.
@@ -112,7 +114,7 @@ func (s Security) Dialer(scheme, hostPort string) (func(context.Context) (net.Co
 		if err != nil {
 			return nil, err
 		}
-		conn := tls.Client(raw, config)
+		conn := tls.Client(socket.Underlay(raw), config)
 		if err := handshake(ctx, conn); err != nil {
 			_ = raw.Close()
 			return nil, Explain(err)

@@ -1,8 +1,8 @@
 // Package socket lets one goroutine drive many framed connections without ever blocking on one.
 //
 // Go's own network poller hands every arrival from thread to thread, which costs more than a time step.
-// On Linux a plain socket is therefore taken away from it and read directly. Any other net.Conn
-// works too, through a pair of goroutines.
+// On Linux a socket, plain or under TLS, is therefore taken away from it and read directly. Any other
+// net.Conn works too, through a pair of goroutines.
 package socket
 
 import (
@@ -53,8 +53,12 @@ func NewPoller() (*Poller, error) {
 // Add takes a connection over.
 func (p *Poller) Add(raw net.Conn) *Conn {
 	c := &Conn{}
-	if p.system.adopt(raw, c) == nil {
-		c.endpoint = startPump(raw, func() { p.flag(c) })
+	flag := func() { p.flag(c) }
+	if c.endpoint = p.system.adopt(raw, c); c.endpoint == nil {
+		c.endpoint = p.system.seal(raw, c, flag)
+	}
+	if c.endpoint == nil {
+		c.endpoint = startPump(raw, flag)
 	} else if !p.adopted.Swap(true) {
 		p.Wake()
 	}

@@ -2,15 +2,18 @@ package socket
 
 import (
 	"bytes"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"io"
 	"math/rand/v2"
 	"net"
+	"net/http/httptest"
 	"testing"
 	"time"
 )
 
-// wrapped hides the socket, as TLS does.
+// wrapped hides the socket.
 type wrapped struct{ net.Conn }
 
 func pair(t *testing.T) (near, far net.Conn) {
@@ -28,10 +31,29 @@ func pair(t *testing.T) (near, far net.Conn) {
 	return near, far
 }
 
+func securePair(t *testing.T) (near, far net.Conn) {
+	web := httptest.NewTLSServer(nil) // for its certificate
+	defer web.Close()
+	roots := x509.NewCertPool()
+	roots.AddCert(web.Certificate())
+	near, far = pair(t)
+	client, server := tls.Client(Underlay(near), &tls.Config{RootCAs: roots, ServerName: "example.com"}), tls.Server(Underlay(far), web.TLS)
+	accepted := make(chan error)
+	go func() { accepted <- server.Handshake() }()
+	if err := errors.Join(client.Handshake(), <-accepted); err != nil {
+		t.Fatal(err)
+	}
+	return client, server
+}
+
 func TestFramesCrossAFullConnectionDrivenOnlyByThePoller(t *testing.T) {
-	for name, wrap := range map[string]func(net.Conn) net.Conn{
-		"plain":  func(c net.Conn) net.Conn { return c },
-		"pumped": func(c net.Conn) net.Conn { return wrapped{c} },
+	for name, connect := range map[string]func(*testing.T) (near, far net.Conn){
+		"plain":  pair,
+		"sealed": securePair,
+		"pumped": func(t *testing.T) (near, far net.Conn) {
+			near, far = pair(t)
+			return wrapped{near}, wrapped{far}
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			poller, err := NewPoller()
@@ -39,8 +61,8 @@ func TestFramesCrossAFullConnectionDrivenOnlyByThePoller(t *testing.T) {
 				t.Fatal(err)
 			}
 			defer poller.Close()
-			near, far := pair(t)
-			sender, receiver := poller.Add(wrap(near)), poller.Add(wrap(far))
+			near, far := connect(t)
+			sender, receiver := poller.Add(near), poller.Add(far)
 			defer receiver.Close()
 			var frames [][]byte
 			for i, random := 0, rand.New(rand.NewPCG(1, 1)); i < 600; i++ {
@@ -61,6 +83,11 @@ func TestFramesCrossAFullConnectionDrivenOnlyByThePoller(t *testing.T) {
 				for _, c := range poller.Wait(time.Until(deadline)) {
 					if c.Flush(); c == receiver {
 						err = c.Receive(check)
+					} else if len(frames) > 0 {
+						err = c.Receive(nil) // nothing comes this way
+					}
+					if err != nil {
+						break
 					}
 				}
 			}

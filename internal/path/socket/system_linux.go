@@ -21,12 +21,12 @@ type system struct {
 	parking     *os.File // the epoll set, once Go's poller watches it
 
 	mu    sync.Mutex
-	conns map[int32]*Conn
+	conns map[int32]*descriptor
 	few   []*descriptor // all of them, while they are at most fewSockets
 }
 
 func newSystem() (*system, error) {
-	s := &system{conns: map[int32]*Conn{}, bell: -1}
+	s := &system{conns: map[int32]*descriptor{}, bell: -1}
 	var err error
 	if s.epoll, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err == nil {
 		s.bell, err = unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK)
@@ -62,9 +62,8 @@ func (s *system) adopt(raw net.Conn, c *Conn) endpoint {
 		return nil
 	}
 	_ = raw.Close()
-	s.conns[int32(fd)] = c
 	d := &descriptor{system: s, fd: fd, conn: c}
-	c.endpoint = d
+	s.conns[int32(fd)] = d
 	if len(s.conns) == len(s.few)+1 && len(s.conns) <= fewSockets {
 		s.few = append(s.few, d)
 	}
@@ -122,9 +121,9 @@ func (s *system) wait(ready []*Conn, limit time.Duration, long, rung bool) (_ []
 			var rings [8]byte
 			_, _ = unix.Read(s.bell, rings[:])
 			woken = true
-		} else if c := s.conns[event.Fd]; c != nil && !slices.Contains(ready[:ahead], c) {
-			c.endpoint.(*descriptor).emptyUntil = 0
-			ready = append(ready, c)
+		} else if d := s.conns[event.Fd]; d != nil && !slices.Contains(ready[:ahead], d.conn) {
+			d.emptyUntil = 0
+			ready = append(ready, d.conn)
 		}
 	}
 	return ready, woken
