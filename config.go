@@ -141,7 +141,9 @@ const maxNameBytes = 255
 
 func (c *Config) check() error {
 	switch {
-	case c.Name == "" || len(c.Name) > maxNameBytes || !utf8.ValidString(c.Name) || strings.ContainsFunc(c.Name, unicode.IsControl):
+	case c.Name == "":
+		return refusal.New(refusal.Type, "the member has no name: give one, set ALSP_NAME, or start it with alsp run")
+	case len(c.Name) > maxNameBytes || !utf8.ValidString(c.Name) || strings.ContainsFunc(c.Name, unicode.IsControl):
 		return refusal.New(refusal.Type, "%.300q cannot name a member: give 1 to %d bytes of text with no control characters", c.Name, maxNameBytes)
 	case c.Model == nil:
 		return refusal.New(refusal.State, "%s has no model: give one, or set ALSP_MODEL", c.Name)

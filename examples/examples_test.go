@@ -45,12 +45,12 @@ func onEveryPath(t *testing.T, args ...string) (first string) {
 
 func TestFirst(t *testing.T) {
 	output := alsptest.Output(t, "run", "first/exercise.yaml")
-	wantLines(t, output, `alice \| hello from bob at 1`, `bob   \| hello from alice at 3`, `alice +3 +3 +\d+ +\w{16} +resigned`)
+	wantLines(t, output, `alice \| interaction from bob at 1`, `bob   \| interaction from alice at 3`, `alice +3 +3 +\d+ +\w{16} +resigned`)
 }
 
 func TestScripted(t *testing.T) {
 	output := alsptest.Output(t, "run", "scripted/exercise.yaml")
-	wantLines(t, output, `alice  \| hello from script at 2.5`, `script \| interaction Greeting from alice at 2 \{\}`)
+	wantLines(t, output, `alice  \| interaction from script at 2.5`, `script \| interaction Greeting from alice at 2 \{\}`)
 }
 
 func TestCivil(t *testing.T) {

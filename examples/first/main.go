@@ -18,7 +18,7 @@ func main() {
 	must(sim.Start(ctx))
 	for t := alsp.Second; t <= 3*alsp.Second; t += alsp.Second {
 		must(nil, sim.Interact("Greeting", t))
-		must(sim.Advance(ctx, t, func(e *alsp.Event) { fmt.Println("hello from", e.From, "at", e.Time) }))
+		must(sim.Advance(ctx, t, func(e *alsp.Event) { fmt.Println(e.Type, "from", e.From, "at", e.Time) }))
 	}
 	must(nil, sim.Resign(ctx))
 }

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/alsp/alsp/examples/joint"
+	"github.com/alsp/alsp/internal/saves"
 )
 
 func newDemoCommand() *cobra.Command {
@@ -28,6 +30,7 @@ func newDemoCommand() *cobra.Command {
 		if err := os.CopyFS(dir, joint.Files); err != nil {
 			return err
 		}
+		flags.saves = cmp.Or(flags.saves, saves.DefaultDir) // not beside the exercise file, which is temporary
 		var env []string
 		if flags.console.address != "" && !cmd.Flags().Changed("pace") {
 			env = append(env, "ALSP_PACE=300") // or it would be over before the page opens

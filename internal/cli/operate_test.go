@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -61,8 +62,8 @@ func TestTheDemoIsSteeredRecordedAndReplayed(t *testing.T) {
 	digest := alsptest.Digest(t, alsptest.Output(t, "demo", "--record", free, "--path", "tcp"))
 
 	var output strings.Builder
-	demo := alsptest.Command(t, "demo", "--record", steered, "--pace", "300", "--saves", dir, "--metrics", ":0", "--pprof", mailbox)
-	demo.Stdout = &output
+	demo := alsptest.Command(t, "demo", "--record", steered, "--pace", "300", "--metrics", ":0", "--pprof", mailbox)
+	demo.Stdout, demo.Dir = &output, dir
 	log, _ := demo.StderrPipe()
 	launch(t, demo)
 	first, _ := bufio.NewReader(log).ReadString('\n')
@@ -75,7 +76,6 @@ func TestTheDemoIsSteeredRecordedAndReplayed(t *testing.T) {
 	})
 	contains(t, alsptest.Output(t, "step", mailbox), "paused at 432")
 	alsptest.Output(t, "save", "noon", mailbox)
-	contains(t, alsptest.Output(t, "saves", "--saves", dir), "noon", "air, ground, logistics, naval, sensor")
 	site := strings.TrimSuffix(strings.TrimPrefix(first, "metrics at "), "/metrics\n")
 	for path, want := range map[string]string{"/metrics": `alsp_member_up{member="air"} 1`, "/healthz": "ok", "/debug/pprof/": "goroutine"} {
 		response, err := http.Get(site + path)
@@ -91,6 +91,11 @@ func TestTheDemoIsSteeredRecordedAndReplayed(t *testing.T) {
 		t.Fatalf("%v; want the digest %s:\n%s", err, digest, &output)
 	}
 
+	saves := filepath.Join(dir, "saves") // they outlast the demo, and an aborted one is no fault
+	if err := os.Mkdir(filepath.Join(saves, "aborted"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	contains(t, alsptest.Output(t, "saves", "--saves", saves), "noon", "air, ground, logistics, naval, sensor")
 	contains(t, alsptest.Output(t, "diff", free, steered), "the runs are the same")
 	contains(t, alsptest.Output(t, "replay", steered, mailbox, "--except", "logistics", "--", alsptest.Binary(t), "demo", "member", "logistics"), "as in the recording")
 }

@@ -29,6 +29,12 @@ func newSavesCommand() *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print a JSON array")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		listed, faults := listSaves(*dir)
+		for i, fault := range faults {
+			if errors.Is(fault, saves.ErrUncommitted) {
+				cmd.PrintErrln(record.Printable(fault.Error()) + "; unless it is under way, its folder can be deleted")
+				faults[i] = nil
+			}
+		}
 		switch {
 		case *asJSON:
 			line, err := json.Marshal(listed)

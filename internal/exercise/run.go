@@ -99,7 +99,11 @@ func (r *runner) attempt(ctx context.Context, isLast func(error) bool) (members 
 	}
 	where := r.Config
 	where.Connect = r.entries[0]
-	r.screen.note("reach this run with: alsp status --confederation %s --connect %s", where.Confederation, link.Redact(where.Connect...))
+	reach := fmt.Sprintf("alsp status --confederation %s --connect %s", where.Confederation, link.Redact(where.Connect...))
+	if where.Key != "" {
+		reach += fmt.Sprintf(" --key %q", where.Key)
+	}
+	r.screen.note("reach this run with: %s", reach)
 	for _, attach := range r.Attach {
 		detach, failure := attach(ctx, where)
 		if failure != nil {

@@ -123,7 +123,7 @@ func ReadManifest(dir, label string) (m Manifest, err error) {
 			return m, fmt.Errorf("%q in %s is %w", label, dir, errFederation)
 		}
 		if _, err := os.Stat(filepath.Join(dir, label)); err == nil {
-			return m, fmt.Errorf("the save %q in %s is incomplete: it was never committed", label, dir)
+			return m, fmt.Errorf("the save %q in %s is %w", label, dir, ErrUncommitted)
 		}
 		return m, fmt.Errorf("there is no save %q in %s%s: %w", label, dir, suggest.Hint(label, labels(dir)), fs.ErrNotExist)
 	}
@@ -177,6 +177,9 @@ func labels(dir string) (labels []string) {
 	}
 	return labels
 }
+
+// ErrUncommitted marks what a save leaves that is under way or was aborted.
+var ErrUncommitted = errors.New("incomplete: it was never committed")
 
 var errFederation = errors.New("the folder of an HLA federation's saves, which only its federates can restore")
 

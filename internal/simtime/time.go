@@ -67,7 +67,12 @@ func (t Time) Append(dst []byte) []byte {
 	return bytes.TrimRight(dst, "0")
 }
 
-func (t Time) String() string { return string(t.Append(nil)) }
+func (t Time) String() string {
+	if t == Untimed {
+		return "untimed"
+	}
+	return string(t.Append(nil))
+}
 
 // MarshalJSON writes a number of seconds, or "end".
 func (t Time) MarshalJSON() ([]byte, error) {

@@ -40,6 +40,9 @@ func NewDialer(urls []string, s keys.Security) (*Dialer, error) {
 	d := &Dialer{}
 	for _, text := range urls {
 		u, err := url.Parse(strings.TrimSpace(text))
+		if err == nil && strings.HasPrefix(u.Scheme, "hla") {
+			return nil, fmt.Errorf("%q is an RTI, which only federates can join: give the address that alsp hla has as --connect", Redact(text))
+		}
 		if err != nil || u.Scheme != "tcp" && u.Scheme != "tls" || u.User != nil || u.Hostname() == "" || u.Port() == "" || strings.Trim(u.Path, "/") != "" {
 			return nil, fmt.Errorf("%q is not an address of an ABE: write tcp://HOST:PORT or tls://HOST:PORT, or mailbox: on its own", Redact(text))
 		}
