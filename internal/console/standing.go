@@ -72,10 +72,16 @@ func (l *Live) report() report {
 		r.State, r.Headline = "offline", "The console has lost the run, and joins again: "+l.fault.Error()
 	}
 	l.mu.Unlock()
+	l.world.mu.Lock()
+	defer l.world.mu.Unlock()
 	if r.State == "ended" { // the last status may be older than the last event
-		l.world.mu.Lock()
-		defer l.world.mu.Unlock()
 		r.Time = max(r.Time, l.world.now)
+	}
+	r.Members = slices.Clone(r.Members)
+	for i, m := range r.Members {
+		if m.Mode == "left" { // a resignation takes effect a lookahead after the member's last time
+			r.Members[i].Time = max(m.Time, l.world.resignations[m.Name]-m.Lookahead)
+		}
 	}
 	return r
 }

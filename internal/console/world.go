@@ -22,15 +22,16 @@ type world struct {
 type state struct {
 	change uint64
 	// oldest is the earliest change from which a page can still catch up.
-	oldest  uint64
-	now     alsp.Time
-	events  uint64
-	objects map[alsp.ObjectID]*object
-	sorted  []*object // nil until it is needed
-	series  int       // the attributes that have a history
-	layouts map[*model.Class]*layout
-	deleted ring[tombstone]
-	buried  map[alsp.ObjectID]bool // the ids in deleted
+	oldest       uint64
+	now          alsp.Time
+	events       uint64
+	objects      map[alsp.ObjectID]*object
+	sorted       []*object // nil until it is needed
+	series       int       // the attributes that have a history
+	layouts      map[*model.Class]*layout
+	deleted      ring[tombstone]
+	buried       map[alsp.ObjectID]bool // the ids in deleted
+	resignations map[string]alsp.Time   // when each took effect
 	journal
 }
 
@@ -73,6 +74,7 @@ func (w *world) reset() {
 	w.state = state{
 		change: w.change + 1, oldest: w.change + 1, objects: map[alsp.ObjectID]*object{}, buried: map[alsp.ObjectID]bool{},
 		layouts: map[*model.Class]*layout{}, deleted: ring[tombstone]{limit: tombstones}, journal: newJournal(),
+		resignations: map[string]alsp.Time{},
 	}
 }
 
@@ -96,6 +98,8 @@ func (w *world) apply(e *alsp.Event) {
 		if w.update(o, e); e.Type == alsp.Update {
 			return
 		}
+	case alsp.Resigned:
+		w.resignations[e.From] = w.now
 	case alsp.Delete:
 		if o != nil && e.Reason == "resigned" {
 			o.resigned, o.restyled = true, w.change

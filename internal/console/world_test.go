@@ -234,3 +234,13 @@ func TestADamagedRecordingShowsWhatIsIntact(t *testing.T) {
 		t.Errorf("%+v", r)
 	}
 }
+
+func TestAMemberThatHasResignedIsShownAtItsLastTime(t *testing.T) {
+	live := NewLive("test")
+	live.take(alsp.Status{Members: []alsp.MemberStatus{{Name: "air", Time: alsp.Minute, Lookahead: alsp.Second}}}, "")
+	live.world.apply(&alsp.Event{Type: alsp.Resigned, From: "air", Time: alsp.Hour + alsp.Second})
+	live.take(alsp.Status{}, "")
+	if r := live.report(); r.State != "ended" || r.Members[0].Time != alsp.Hour {
+		t.Errorf("%+v", r)
+	}
+}
