@@ -26,7 +26,8 @@ func (t *textMember) registration() {
 	if t.stopClock(); t.Index == 0 {
 		t.tally.End = t.tally.Start // what it waited for is not part of the timed span
 	}
-	for t.err == nil && t.await("next end", "grant") != "end" {
+	for granted := ""; granted != "end" && t.err == nil; {
+		granted = t.await("next end", "grant")
 	}
 }
 
