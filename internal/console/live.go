@@ -143,6 +143,7 @@ func (o *observer) catchUp(ctx context.Context, members alsp.Time) error {
 }
 
 func (l *Live) followRuns(ctx context.Context, o *observer, config alsp.Config) {
+	giveWay()
 	for err := l.follow(ctx, o); ctx.Err() == nil; {
 		if errors.Is(err, alsp.ErrRestored) {
 			err = nil
