@@ -73,7 +73,7 @@ func (in *Inspector) Status(ctx context.Context) (Status, error) {
 	s.Missing = slices.Compact(s.Missing)
 	s.Holders = s.holders()
 	s.Unreachable = in.health()
-	if s.Headline = s.headline(); s.Unreachable != "" {
+	if s.Headline = s.headline() + s.disconnected(); s.Unreachable != "" {
 		s.Headline = "Part of the network cannot be reached: " + s.Unreachable + ". " + s.Headline
 	}
 	return s, err
@@ -113,6 +113,7 @@ const noticeableLag = 0.1
 func (s *Status) headline() string {
 	silent := s.named(func(m MemberStatus) bool { return m.Silent && !m.Observer })
 	active := s.named(func(m MemberStatus) bool { return !m.Observer && m.Mode != "paused" })
+	cutOff := s.named(func(m MemberStatus) bool { return isDisconnected(m) && slices.Contains(s.Holders, m.Name) })
 	switch {
 	case len(s.Members) == 0 && s.Unreachable != "":
 		return "No member is in sight."
@@ -122,6 +123,8 @@ func (s *Status) headline() string {
 		return "No member answers: all are stopped or cut off."
 	case len(silent) > 0:
 		return fmt.Sprintf("Held at %v by %s, which %s: stopped, or cut off.", s.Time, inWords(silent), agree(silent, "does not answer", "do not answer"))
+	case len(cutOff) > 0:
+		return fmt.Sprintf("Held at %v by %s.", s.Time, inWords(cutOff))
 	case len(s.Missing) > 0:
 		return fmt.Sprintf("Waiting to start: %s %s.", inWords(s.Missing), agree(s.Missing, "is expected and has not started", "are expected and have not started"))
 	case len(s.named(func(m MemberStatus) bool { return !m.Observer })) == 0:
@@ -130,6 +133,20 @@ func (s *Status) headline() string {
 		return fmt.Sprintf("Paused at %v.", s.PausedAt)
 	}
 	return s.running() + s.waiting()
+}
+
+func isDisconnected(m MemberStatus) bool { return m.Mode == "disconnected" }
+
+func (s *Status) disconnected() string {
+	names, longest := s.named(isDisconnected), 0.0
+	if len(names) == 0 {
+		return ""
+	}
+	for _, m := range s.Members {
+		longest = max(longest, m.ResumeWithin)
+	}
+	return fmt.Sprintf(" The HLA %s of %s %s broken, and may resume for another %v. To go on at once, use alsp evict.",
+		agree(names, "connection", "connections"), inWords(names), agree(names, "is", "are"), time.Duration(longest)*time.Second)
 }
 
 func (s *Status) running() string {

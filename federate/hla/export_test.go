@@ -1,3 +1,7 @@
 package hla
 
+import "time"
+
 var ParseAddress = parseAddress
+
+func init() { firstComplaint = 400 * time.Millisecond }

@@ -50,6 +50,8 @@ type Link struct {
 	outbox
 	inbox
 	timeline
+	losses
+	watch watch
 }
 
 // Dial joins the federation that config.Confederation names, and creates it if need be. The link is a [*Link].
@@ -67,8 +69,9 @@ func Dial(ctx context.Context, config alsp.Config) (federate.Link, error) {
 		subscribed: interest.Compile(interest.Declarations{}, config.Model, nil, true),
 		handles:    newHandles(), objects: newObjects(),
 	}
-	if err := l.during(ctx, nil, l.join); err != nil {
-		return nil, errors.Join(fmt.Errorf("federation %q: %w", config.Confederation, err), client.Close())
+	l.watch.start(config, client)
+	if err := l.during(ctx, nil, wait{in: "join"}, l.join); err != nil {
+		return nil, errors.Join(fmt.Errorf("federation %q: %w", config.Confederation, err), l.Close())
 	}
 	return l, nil
 }
@@ -111,7 +114,7 @@ func (l *Link) join() error {
 
 // Resign leaves the federation, and destroys it if nobody else is joined.
 func (l *Link) Resign(ctx context.Context, h alsp.Handler) error {
-	return l.during(ctx, h, func() error {
+	return l.during(ctx, h, wait{in: "resign"}, func() error {
 		if err := l.deleteAll(); err != nil {
 			return err
 		}
@@ -132,6 +135,7 @@ func (l *Link) Resign(ctx context.Context, h alsp.Handler) error {
 
 // Close ends the session. Without a Resign before it, the RTI sees the federate as lost.
 func (l *Link) Close() error {
+	l.watch.stop()
 	if err := l.client.Close(); !l.resigned {
 		return err
 	}
@@ -139,13 +143,18 @@ func (l *Link) Close() error {
 }
 
 // during runs a wait.
-func (l *Link) during(ctx context.Context, h alsp.Handler, wait func() error) error {
+func (l *Link) during(ctx context.Context, h alsp.Handler, w wait, run func() error) error {
 	if l.waiting || l.resigned {
 		return refusal.New(refusal.State, "%s cannot wait from within a handler, or after resigning", l.config.Name)
 	}
 	l.ctx, l.handler, l.waiting = ctx, h, true
-	defer func() { l.ctx, l.handler, l.waiting = context.Background(), nil, false }()
-	return wait()
+	w.now = l.now
+	l.watch.note(w)
+	defer func() {
+		l.ctx, l.handler, l.waiting = context.Background(), nil, false
+		l.watch.note(wait{})
+	}()
+	return run()
 }
 
 // send makes a call without waiting for its answer. A refusal ends a later wait.

@@ -55,6 +55,9 @@ func (l *Link) callback() (pb.Message, error) {
 }
 
 func (l *Link) handle(callback pb.Message) error {
+	if m, ok := callback.(*pb.ReceiveInteraction); ok && l.hearLoss(m) {
+		return nil
+	}
 	if !l.started {
 		if _, ok := callback.(message); ok {
 			l.early = append(l.early, callback)
@@ -104,8 +107,8 @@ func (l *Link) handleFederation(callback pb.Message) error {
 	case *pb.FederationSynchronized:
 		l.point(m.SynchronizationPointLabel).pass()
 	case *pb.SynchronizationPointRegistrationFailed:
-		if m.Reason == pb.SynchronizationPointFailureReason_SYNCHRONIZATION_SET_MEMBER_NOT_JOINED {
-			return fmt.Errorf("one of the expected members %q left before the start", l.config.Expect)
+		if m.Reason == pb.SynchronizationPointFailureReason_SYNCHRONIZATION_SET_MEMBER_NOT_JOINED && !l.started {
+			return errLeft
 		}
 	case *pb.InitiateFederateSave:
 		return l.save(m.Label)

@@ -79,6 +79,7 @@ func (l *Link) report(request pb.Message) error {
 
 // outcome waits for the end of a save or a restore, and returns why it failed, or "".
 func (l *Link) outcome() (failure string, _ error) {
+	defer l.watch.note(l.watch.note(wait{in: "a save or a restore", now: l.now}))
 	for {
 		callback, err := l.callback()
 		switch m := callback.(type) {
@@ -181,6 +182,7 @@ func (l *Link) putAside(callback pb.Message) (ended bool, err error) {
 
 // outlast waits until the save or restore that has refused a call is over.
 func (l *Link) outlast() error {
+	defer l.watch.note(l.watch.note(wait{in: "a save or a restore", now: l.now}))
 	for {
 		callback, err := l.callback()
 		if err != nil {

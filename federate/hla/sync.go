@@ -2,6 +2,7 @@ package hla
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -48,7 +49,7 @@ func (l *Link) achieve(label string) error {
 
 // Sync waits at a synchronisation point of the whole federation.
 func (l *Link) Sync(ctx context.Context, label string, h alsp.Handler) error {
-	return l.during(ctx, h, func() error {
+	return l.during(ctx, h, wait{in: "sync", label: label}, func() error {
 		return l.meet(label, &pb.RegisterFederationSynchronizationPointRequest{SynchronizationPointLabel: label})
 	})
 }
@@ -82,11 +83,14 @@ func (l *Link) Start(ctx context.Context) (alsp.Time, error) {
 	if l.started {
 		return l.now, refusal.New(refusal.State, "%s has started already", l.config.Name)
 	}
-	err := l.during(ctx, nil, l.start)
+	err := l.during(ctx, nil, wait{in: "start"}, l.start)
 	return l.now, err
 }
 
 func (l *Link) start() error {
+	if err := l.followLosses(); err != nil {
+		return err
+	}
 	if l.config.Restore != "" {
 		return l.resume()
 	}
@@ -112,13 +116,24 @@ func (l *Link) start() error {
 	return nil
 }
 
-// gather waits for the expected members.
+var errLeft = errors.New("an expected member left before the start")
+
+// gather waits for the expected members. An RTI lets a point pass without one that is lost, so then they meet again.
+// Only the lost need come to that, since the others may have started and finished.
 func (l *Link) gather() error {
-	expected, err := l.awaitExpected()
-	if err != nil || !slices.Contains(l.config.Expect, l.config.Name) {
-		return err
+	for needed := l.config.Expect; len(needed) > 0; {
+		set, err := l.awaitExpected(needed)
+		if err != nil || !slices.Contains(l.config.Expect, l.config.Name) {
+			return err
+		}
+		err = l.meet(StartPoint, &pb.RegisterFederationSynchronizationPointWithSetRequest{SynchronizationPointLabel: StartPoint, SynchronizationSet: set})
+		if err == nil {
+			needed, l.lostEarly = l.lostEarly, nil
+		} else if !errors.Is(err, errLeft) {
+			return err
+		}
 	}
-	return l.meet(StartPoint, &pb.RegisterFederationSynchronizationPointWithSetRequest{SynchronizationPointLabel: StartPoint, SynchronizationSet: expected})
+	return nil
 }
 
 func (l *Link) manageTime() error {
@@ -138,31 +153,42 @@ func (l *Link) manageTime() error {
 	return l.send(&pb.EnableAsynchronousDeliveryRequest{})
 }
 
-// awaitExpected asks for each name until it has joined. That needs no management object model, which not every
-// RTI has switched on.
-func (l *Link) awaitExpected() (*pb.FederateHandleSet, error) {
-	const firstPause, lastPause, patience = 2 * time.Millisecond, 200 * time.Millisecond, 5 * time.Second
-	expected, pause, complain := new(pb.FederateHandleSet), firstPause, time.Now().Add(patience)
-	for missing := l.config.Expect; len(missing) > 0; {
-		found, err := ask[*pb.GetFederateHandleResponse](l, &pb.GetFederateHandleRequest{FederateName: missing[0]})
-		if err == nil {
-			expected.FederateHandle = append(expected.FederateHandle, found.Result)
-			l.federateNames[string(found.GetResult().GetData())], missing = missing[0], missing[1:]
-			continue
+// awaitExpected returns the expected members that have joined, once the needed ones have. Asking for each name takes
+// no management object model, which not every RTI has switched on.
+func (l *Link) awaitExpected(needed []string) (*pb.FederateHandleSet, error) {
+	set := new(pb.FederateHandleSet)
+	for _, name := range l.config.Expect {
+		handle, err := l.findFederate(name)
+		if handle == nil && err == nil && slices.Contains(needed, name) {
+			handle, err = l.awaitFederate(name)
 		}
-		if except(err, "NameNotFound") != nil {
+		if err != nil {
 			return nil, err
 		}
-		if time.Now().After(complain) {
-			l.config.Logger.Warn("waiting for a member to join", "member", l.config.Name, "for", missing[0])
-			complain = time.Now().Add(6 * patience)
+		if handle != nil {
+			set.FederateHandle, l.federateNames[string(handle.Data)] = append(set.FederateHandle, handle), name
 		}
+	}
+	return set, nil
+}
+
+// findFederate returns nil if no federate has the name.
+func (l *Link) findFederate(name string) (*pb.FederateHandle, error) {
+	found, err := ask[*pb.GetFederateHandleResponse](l, &pb.GetFederateHandleRequest{FederateName: name})
+	return found.GetResult(), except(err, "NameNotFound")
+}
+
+func (l *Link) awaitFederate(name string) (*pb.FederateHandle, error) {
+	const firstPause, lastPause = 2 * time.Millisecond, 200 * time.Millisecond
+	defer l.watch.note(l.watch.note(wait{in: "start", missing: name}))
+	for pause := firstPause; ; pause = min(2*pause, lastPause) {
 		select {
 		case <-time.After(pause):
-			pause = min(2*pause, lastPause)
 		case <-l.ctx.Done():
 			return nil, l.ctx.Err()
 		}
+		if handle, err := l.findFederate(name); handle != nil || err != nil {
+			return handle, err
+		}
 	}
-	return expected, nil
 }

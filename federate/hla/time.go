@@ -151,13 +151,13 @@ func (l *Link) runDue() error {
 
 // Advance is a Time Advance Request.
 func (l *Link) Advance(ctx context.Context, t alsp.Time, h alsp.Handler) (alsp.Time, error) {
-	err := l.during(ctx, h, func() error { return l.advance(t, false) })
+	err := l.during(ctx, h, wait{in: "advance"}, func() error { return l.advance(t, false) })
 	return l.now, err
 }
 
 // Next is a Next Message Request, repeated while its messages do not pass the filters.
 func (l *Link) Next(ctx context.Context, t alsp.Time, h alsp.Handler) (alsp.Time, error) {
-	err := l.during(ctx, h, func() error { return l.advance(t, true) })
+	err := l.during(ctx, h, wait{in: "next"}, func() error { return l.advance(t, true) })
 	return l.now, err
 }
 
@@ -209,7 +209,7 @@ func (l *Link) request(t alsp.Time, byEvent bool) error {
 // Poll serves a program that uses the link by itself and does not advance. It waits until the RTI has sent
 // something, and hands over the dispatches that have arrived.
 func (l *Link) Poll(ctx context.Context, h alsp.Handler) error {
-	return l.during(ctx, h, func() error {
+	return l.during(ctx, h, wait{in: polling}, func() error {
 		if err := l.runDue(); err != nil {
 			return err
 		}

@@ -54,6 +54,8 @@ type Config struct {
 	Federate bool
 	// Card is what the front end wants the others to know of this member. The core only passes it on.
 	Card []byte
+	// Amend, if set, adds to the member's status what only the front end knows.
+	Amend func(*MemberStatus)
 
 	// Vault stores saves. Without one, we make every save fail.
 	Vault     Vault

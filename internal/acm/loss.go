@@ -51,6 +51,9 @@ func (c *Core) Lost() (names []string) {
 	return names
 }
 
+// WasLost reports whether a member that has gone did so without resigning.
+func (c *Core) WasLost(id wire.NodeID) bool { return c.losses.includes(id) }
+
 // Down notes that a node is gone.
 func (c *Core) Down(peer wire.Peer, why string) {
 	m := c.members.byPeer[peer]

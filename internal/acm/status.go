@@ -19,7 +19,9 @@ type MemberStatus struct {
 	Lookahead simtime.Time `json:"lookahead"`
 	Observer  bool         `json:"observer"`
 	// Mode is the wait that the member is in, or "busy", "paused" or "paced", or "silent" if it does not answer.
-	Mode string `json:"mode"`
+	// An HLA federate whose connection is broken is "disconnected", and has ResumeWithin seconds left to resume.
+	Mode         string  `json:"mode"`
+	ResumeWithin float64 `json:"resume_within,omitempty"`
 	// Label is that of the synchronisation point, in the mode "sync".
 	Label string `json:"label,omitempty"`
 	// WaitingFor names the members that hold its wait.
@@ -57,6 +59,9 @@ func (c *Core) Status() MemberStatus {
 	s.WaitingFor = append(s.WaitingFor, missing...)
 	slices.Sort(s.WaitingFor)
 	s.WaitingFor = slices.Compact(s.WaitingFor)
+	if c.config.Amend != nil {
+		c.config.Amend(&s)
+	}
 	return s
 }
 

@@ -162,6 +162,22 @@ func (c *Client) Callback(ctx context.Context) (pb.Message, error) {
 	}
 }
 
+// Activity is what a client is doing.
+type Activity struct {
+	// Waits counts the times that a caller has had to wait, and Waiting says that one does now.
+	Waits   uint64
+	Waiting bool
+	// Connected is false while the client tries to resume.
+	Connected bool
+}
+
+// Activity lets another goroutine watch for a wait that lasts.
+func (c *Client) Activity() Activity {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return Activity{c.waits, c.waiters > 0, c.conn != nil}
+}
+
 // Close ends the session after the calls already made. It returns an error if the server did not confirm that.
 func (c *Client) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), c.options.Handshake)

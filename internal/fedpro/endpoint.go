@@ -47,6 +47,7 @@ type endpoint struct {
 	due bool // some output should leave before a wait
 
 	waiters int
+	waits   uint64          // so far
 	watched <-chan struct{} // of the context that interrupts reads
 	unwatch func() bool
 
@@ -58,6 +59,7 @@ type endpoint struct {
 	silent           time.Duration
 	hasSent, hasRead bool // since the watchdog last looked
 	window           *time.Timer
+	windowEnds       time.Time
 }
 
 // start takes over after the messages numbered 0 have opened the session.
@@ -103,7 +105,7 @@ func (e *endpoint) drop(cause error) {
 			e.end(fmt.Errorf("%w: not resumed within %v after: %w", ErrLost, e.options.ResumeWindow, cause))
 		}
 	})
-	e.window = window
+	e.window, e.windowEnds = window, time.Now().Add(e.options.ResumeWindow)
 	e.role.disconnected()
 	e.changed.Broadcast()
 }

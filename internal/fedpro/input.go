@@ -21,6 +21,7 @@ func (e *endpoint) await(ctx context.Context, ready func() bool) error {
 		return nil
 	}
 	e.waiters++
+	e.waits++
 	defer func() { e.waiters-- }()
 	switch done := ctx.Done(); {
 	case done == nil || done == e.watched:

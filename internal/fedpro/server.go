@@ -215,6 +215,6 @@ func (s *Server) resume(conn net.Conn, f frame) error {
 	}
 	answer.received = session.received
 	session.attach(conn, answer.append(nil, statusAccepted, uint32(session.received)), received)
-	s.options.Logger.Info("HLA session resumed", "peer", conn.RemoteAddr())
+	session.options.Logger.Info("HLA session resumed", "peer", conn.RemoteAddr())
 	return nil
 }

@@ -2,6 +2,7 @@ package fedpro
 
 import (
 	"fmt"
+	"log/slog"
 	"net"
 	"time"
 
@@ -233,6 +234,20 @@ func (s *Session) Evolved() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.evolved
+}
+
+// SetLogger replaces the logger that hears of this session's connections.
+func (s *Session) SetLogger(logger *slog.Logger) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.options.Logger = logger
+}
+
+// Broken reports whether the session lives on without a connection, and for how much longer it may resume.
+func (s *Session) Broken() (left time.Duration, broken bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return max(time.Until(s.windowEnds), 0), s.window != nil && s.err == nil
 }
 
 // RemoteAddr returns the address from which the session was opened.

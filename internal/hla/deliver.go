@@ -61,7 +61,10 @@ func (f *federate) deliver(e *acm.Event, x *acm.Extras) {
 		f.hear(f.peerNamed(e.From), x.Annex)
 	case acm.Retracted:
 		f.onRetracted(federateHandle(e.From) + handle(x.Retraction))
-	case acm.Granted, acm.Denied, acm.Wanted, acm.Vacated, acm.Taken, acm.Surveyed, acm.Resigned, acm.Lost:
+	case acm.Lost:
+		f.tellLoss(f.peerNamed(e.From)) // ahead of the grant that the loss makes possible
+		f.onLockEvent(e)
+	case acm.Granted, acm.Denied, acm.Wanted, acm.Vacated, acm.Taken, acm.Surveyed, acm.Resigned:
 		f.onLockEvent(e)
 	}
 }

@@ -62,6 +62,7 @@ func (c *client) join(federationName, name, federateType string, modules *pb.Fom
 	if err != nil {
 		return nil, err
 	}
+	c.session.SetLogger(c.server.options.Logger.With("federation", federationName, "federate", name))
 	return &pb.JoinResult{FederateHandle: c.federate.self.wire, LogicalTimeImplementationName: c.federate.clock.String()}, nil
 }
 
@@ -80,15 +81,15 @@ func (x *federation) join(c *client, name, federateType string, more *model.Mode
 	if !terms.created {
 		terms.switches = switchesOf(more.Switches)
 	}
-	m, err := x.attach(x.name, acm.Config{Name: name, Model: fom, Federate: true, Card: card{text: federateType}.encode()})
+	f := &federate{federation: x, session: c.session, evolved: c.session.Evolved(), name: name, clock: terms.clock, switches: terms.switches}
+	f.member, err = x.attach(x.name, acm.Config{Name: name, Model: fom, Federate: true, Card: card{text: federateType}.encode(), Amend: f.amendStatus})
 	if err != nil {
 		return nil, err
 	}
-	f := &federate{member: m, federation: x, session: c.session, evolved: c.session.Evolved(), name: name, clock: terms.clock, switches: terms.switches}
 	f.introduce(federateType)
 	f.reset()
 	x.federates, f.touched = append(x.federates, f), true
-	x.watch(m, x.exposed)
+	x.watch(f.member, x.exposed)
 	err = x.await(c.session, func() bool { return f.joined || f.core.Err() != nil })
 	if err = errors.Join(err, f.core.Err()); err == nil {
 		if err = f.admit(); err != nil {
@@ -161,6 +162,7 @@ func (c *client) resign(r *pb.ResignFederationExecutionRequest) (pb.Message, err
 		if err == nil {
 			f.leave(r.GetResignAction())
 			c.federate = nil
+			c.session.SetLogger(c.server.options.Logger)
 		}
 		return err
 	})

@@ -94,26 +94,30 @@ func (f *federate) managerKind(name string) *class {
 // report sends an interaction in the RTI's name, so our own federate gets it too. One about a federate is sent in
 // that federate's region, and in any more ranges.
 func (f *federate) report(name string, v values, more ...region.Range) {
-	kind, a := f.managerKind(name), annex{time: untimed}
 	if !f.joined {
 		return
 	}
-	if strings.HasPrefix(name, aboutFederate) {
-		at := f.self.handle.normalized()
-		r := append(region.Region{{Dimension: axis(federateAxisName), Lower: at, Upper: at + 1}}, more...)
-		slices.SortFunc(r, func(a, b region.Range) int { return cmp.Compare(a.Dimension, b.Dimension) })
-		v["HLAfederate"], a.regions = f.self.wire.GetData(), r.Append(nil)
-	}
-	e := acm.Event{Type: acm.Interaction, Time: simtime.Untimed, From: f.name, Class: kind.Class, Values: f.encode(kind, v)}
+	e, extras := f.compose(f.self, name, v, more...)
 	var parameters []acm.Value
 	for _, field := range e.Values {
 		parameters = append(parameters, acm.Opaque(field.Attribute.Name, field.Data))
 	}
-	extras := acm.Extras{Stamp: simtime.Untimed, Annex: a.append(nil)}
-	f.check(f.core.PublishKind(kind.Name, true))
+	f.check(f.core.PublishKind(e.Class.Name, true))
 	f.core.Annotate(extras.Annex, 0)
-	f.check(f.core.Interact(kind.Name, simtime.Untimed, parameters))
-	f.offer(&e, &extras)
+	f.check(f.core.Interact(e.Class.Name, simtime.Untimed, parameters))
+	f.offer(e, extras)
+}
+
+func (f *federate) compose(about *peer, name string, v values, more ...region.Range) (*acm.Event, *acm.Extras) {
+	kind, a := f.managerKind(name), annex{time: untimed}
+	if strings.HasPrefix(name, aboutFederate) {
+		at := about.handle.normalized()
+		r := append(region.Region{{Dimension: axis(federateAxisName), Lower: at, Upper: at + 1}}, more...)
+		slices.SortFunc(r, func(a, b region.Range) int { return cmp.Compare(a.Dimension, b.Dimension) })
+		v["HLAfederate"], a.regions = about.wire.GetData(), r.Append(nil)
+	}
+	e := &acm.Event{Type: acm.Interaction, Time: simtime.Untimed, From: about.name, Class: kind.Class, Values: f.encode(kind, v)}
+	return e, &acm.Extras{Stamp: simtime.Untimed, Annex: a.append(nil)}
 }
 
 func (f *federate) subscribesToServiceReports() bool {
@@ -197,6 +201,17 @@ func (f *federate) reportLoss(why error) {
 	f.report(aboutFederate+"HLAreportFederateLost", values{
 		"HLAfederateName": f.name, "HLAtimeStamp": timeValue(f.time.now, f.time.regulating), "HLAfaultDescription": why.Error(),
 	})
+}
+
+// tellLoss reports to our federate alone a member that could not report its own loss, if p is one.
+func (f *federate) tellLoss(p *peer) {
+	if p.toldLost == p.id || !f.core.WasLost(p.id) {
+		return
+	}
+	p.toldLost = p.id
+	f.offer(f.compose(p, aboutFederate+"HLAreportFederateLost", values{
+		"HLAfederateName": p.name, "HLAtimeStamp": timeValue(0, false), "HLAfaultDescription": "it was evicted, or its process is gone",
+	}))
 }
 
 func handleList(attributes []*attribute) [][]byte {

@@ -12,10 +12,11 @@ import (
 
 // peer is a member as one federate knows it. It outlives the member, so that its handle keeps a name.
 type peer struct {
-	name   string
-	handle handle
-	wire   *pb.FederateHandle
-	id     wire.NodeID
+	name     string
+	handle   handle
+	wire     *pb.FederateHandle
+	id       wire.NodeID
+	toldLost wire.NodeID // the latest member of this name whose loss our federate has been told of
 	// present says that it has joined and not left. federate says that it is no native member.
 	present, federate bool
 	federateType      string
@@ -103,6 +104,7 @@ func (f *federate) partFromPeers() {
 func (f *federate) part(p *peer) {
 	p.present, p.interests, p.knows, f.advisories.stale = false, nil, nil, true
 	f.peers = slices.DeleteFunc(f.peers, func(o *peer) bool { return o == p })
+	f.tellLoss(p)
 	for _, forget := range onPeerLeft {
 		forget(f, p)
 	}

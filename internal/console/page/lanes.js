@@ -24,6 +24,7 @@ const list = (names) => (names.length > 2 ? `${names[0]} and ${names.length - 1}
 function stance(member, status) {
   const held = status.members.filter((m) => !m.observer && m.waiting_for.includes(member.name)).map((m) => m.name);
   if (member.silent) return ["silent", held.length ? `silent, holds ${list(held)}` : "silent"];
+  if (member.mode === "disconnected") return ["silent", held.length ? `disconnected, holds ${list(held)}` : "disconnected"];
   if (member.mode === "missing") return ["silent", "has not started"];
   if (member.mode === "left") return ["raised", "has left"];
   if (member.observer) return ["waiting", "observes"];
