@@ -49,6 +49,9 @@ type federate struct {
 
 // push queues a callback, which may be reused at once.
 func (f *federate) push(callback pb.Message) {
+	if op := f.saves.op; op != nil && !op.restarted && op.stale.withhold(callback) {
+		return
+	}
 	f.backlog.pushed++
 	if err := f.session.Push(callback); err != nil && f.session.Err() == nil {
 		f.federation.server.options.Logger.Warn("callback dropped", "federate", f.name, "why", err)

@@ -44,6 +44,8 @@ const (
 type participant struct{ name, federateType string }
 
 type operation struct {
+	stale staleCallbacks
+
 	id      uint64
 	restore bool
 	saveRequest

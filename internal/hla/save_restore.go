@@ -150,6 +150,7 @@ func (f *federate) advanceRestore(op *operation) {
 		role := op.roles[f.name]
 		f.push(&pb.FederationRestoreBegun{})
 		f.push(&pb.InitiateFederateRestore{Label: op.label, FederateName: role, PostRestoreFederateHandle: &pb.FederateHandle{Data: federateHandle(role).bytes()}})
+		op.stale.withholding = true
 		f.reach(begun)
 		f.placeFence()
 	case at == complete && op.all(complete):
@@ -218,6 +219,10 @@ var restoreFailures = map[failure]pb.RestoreFailureReason{
 func (f *federate) notRestored(op *operation, at phase) {
 	if at >= begun {
 		f.push(&pb.FederationNotRestored{Reason: restoreFailures[op.why]})
+		op.stale.withholding = false
+		for _, callback := range op.stale.withheld {
+			f.push(callback)
+		}
 	} else if op.requester == f.name {
 		f.push(&pb.RequestFederationRestoreFailed{Label: op.label})
 	}
