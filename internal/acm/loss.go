@@ -117,7 +117,7 @@ func (c *Core) openLoss(id wire.NodeID, why string) *loss {
 	if c.abortSavesOf(m); m.phase == started {
 		c.noteLeaver(Leaver{Name: m.Name})
 	}
-	if m.phase == started && !m.Observer && !m.departing && c.self.phase == started {
+	if m.phase == started && !m.Observer && !m.departing && c.self.phase == started && c.err == nil { // those who halt with us are no further loss
 		if c.losses.names.Add(m.Name, struct{}{}); c.config.HaltOnLoss {
 			c.Fail(fmt.Errorf("%w: %s: %s", ErrLost, m.Name, why))
 		}
