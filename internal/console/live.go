@@ -143,7 +143,6 @@ func (o *observer) catchUp(ctx context.Context, members alsp.Time) error {
 }
 
 func (l *Live) followRuns(ctx context.Context, o *observer, config alsp.Config) {
-	giveWay()
 	for err := l.follow(ctx, o); ctx.Err() == nil; {
 		if errors.Is(err, alsp.ErrRestored) {
 			err = nil
@@ -176,6 +175,7 @@ func (l *Live) follow(ctx context.Context, o *observer) (err error) {
 	for going() && ctx.Err() == nil && o.Reachable() == 0 {
 		err = errors.Join(o.Poll(parting, listen, o.receive), o.subscribe())
 	}
+	giveWay()
 	for going() && rest(ctx, glance) {
 		err = o.catchUp(parting, l.report().Time)
 	}
