@@ -135,7 +135,7 @@ func (s *system) poll(limit time.Duration, long bool) (count int) {
 	case spin.Raw(limit):
 		n, _, _ := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(s.epoll), uintptr(unsafe.Pointer(&s.events[0])), uintptr(len(s.events)), uintptr(milliseconds(limit)), 0, 0)
 		count = int(n)
-	case long || spin.Crowded():
+	case long || spin.Shared():
 		count = s.park(limit)
 	default:
 		count = s.block(limit)
@@ -163,7 +163,7 @@ func (s *system) park(limit time.Duration) (count int) {
 		_ = unix.SetNonblock(fd, true)
 		s.parking = os.NewFile(uintptr(fd), "epoll")
 	}
-	if !spin.Crowded() {
+	if !spin.Shared() {
 		defer s.unpark() // or every arrival would also wake a thread in Go's poller
 	}
 	if file, err := s.parking.SyscallConn(); err == nil && s.parking.SetReadDeadline(time.Now().Add(limit)) == nil {

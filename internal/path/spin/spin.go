@@ -37,7 +37,13 @@ func Now() time.Duration { return time.Since(epoch) }
 // spinners counts the open Spinners. If there are several, what one awaits may be a goroutine of this process.
 var spinners atomic.Int32
 
-// Crowded reports whether this process has so many waiters that they should neither poll nor each hold a thread.
+// Shared reports whether this process has more waiters than cores. One that blocked in a system call would
+// keep a core from the others until Go's monitor noticed.
+func Shared() bool { return spinners.Load() > cores }
+
+var cores = int32(runtime.GOMAXPROCS(0))
+
+// Crowded reports whether this process has so many waiters that they should not poll.
 func Crowded() bool { return spinners.Load() > 64 }
 
 // napTime is the length of a first, cheap sleep after the polling.
