@@ -143,7 +143,7 @@ func (s *Spinner) yield() {
 }
 
 func (s *Spinner) standDown() {
-	if s.sinceSlow > forgivenAt {
+	if s.sinceSlow > forgivenAt || Shared() { // there it is the sleepers that make yields slow
 		s.rest = 0
 	}
 	s.rest = min(max(restGrowth*s.rest, minRest), maxRest)
