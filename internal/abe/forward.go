@@ -192,6 +192,6 @@ func (p *port) release(now time.Duration) bool {
 	if p.served || !p.member.home.currentBounds().Release(p.member.bound, need) {
 		return false
 	}
-	p.served = need != wire.Urgent && !p.hint.NextEvent && !p.repeated
+	p.served = !p.hint.NextEvent && !p.repeated
 	return true
 }

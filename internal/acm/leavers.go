@@ -54,7 +54,7 @@ func (s *saves) addLeaver(l Leaver) {
 // leavers leaves out those who have a part in a save, or are back.
 func (c *Core) leavers(parts []string) (list []Leaver) {
 	for _, name := range slices.Sorted(maps.Keys(c.saves.leavers)) {
-		back := name == c.self.Name || c.find(func(m *member) bool { return m.Name == name && m.live() }) != nil
+		back := name == c.self.Name || slices.ContainsFunc(c.members.byName[name], (*member).live)
 		if !back && !slices.Contains(parts, name) {
 			list = append(list, c.saves.leavers[name])
 		}
