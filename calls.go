@@ -4,7 +4,6 @@ import (
 	"github.com/alsp/alsp/internal/acm"
 	"github.com/alsp/alsp/internal/acm/interest"
 	"github.com/alsp/alsp/internal/acm/journal"
-	"github.com/alsp/alsp/model"
 )
 
 // call makes a call that does not wait.
@@ -112,13 +111,6 @@ func (s *Simulation) Register(number uint64, class string, unlocked ...string) (
 		s.core.Note(journal.Call{Op: journal.Register, Object: id, Name: class, Attributes: unlocked})
 	}
 	return id, err
-}
-
-// ClassOf returns the class of an object that the simulation knows.
-func (s *Simulation) ClassOf(id ObjectID) (*model.Class, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.core.ClassOf(id)
 }
 
 // Update sends values of attributes that the simulation has locked, at a time or Untimed.

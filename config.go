@@ -14,10 +14,10 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/alsp/alsp/internal/launch"
 	"github.com/alsp/alsp/internal/path/connect"
 	"github.com/alsp/alsp/internal/refusal"
 	"github.com/alsp/alsp/internal/saves"
-	"github.com/alsp/alsp/internal/settings"
 	"github.com/alsp/alsp/internal/simtime"
 	"github.com/alsp/alsp/internal/stream"
 	"github.com/alsp/alsp/model"
@@ -154,7 +154,7 @@ func (c *Config) check() error {
 	case c.Restore != "" && c.State == nil && !c.Observer:
 		return refusal.New(refusal.State, "%s is to restore %q, but does not take part in saves", c.Name, c.Restore)
 	}
-	return cmp.Or(checkPace(c.Pace), settings.CheckJoin(c.Name, c.Observer, c.Confederation, c.Connect))
+	return cmp.Or(checkPace(c.Pace), launch.CheckJoin(c.Name, c.Observer, c.Confederation, c.Connect))
 }
 
 func (c *Config) open(ctx context.Context, visitor bool) (*stream.Node, error) {

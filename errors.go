@@ -35,6 +35,3 @@ var (
 // ErrRestored ends a wait during which the confederation returned to a save. [State.Restore] has been called,
 // and the simulation goes on from there as it would after [Simulation.Start].
 var ErrRestored = errors.New("the confederation has returned to a save")
-
-// Code returns the text protocol's code for a refusal, such as "too-early", or "" for any other error.
-func Code(err error) string { return string(refusal.CodeOf(err)) }

@@ -3,10 +3,12 @@ package alsp
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
 	"github.com/alsp/alsp/internal/acm"
+	"github.com/alsp/alsp/internal/launch"
 	"github.com/alsp/alsp/internal/stream"
 	"github.com/alsp/alsp/model"
 )
@@ -130,5 +132,12 @@ func (s *Simulation) close() error {
 	if s.closed = true; !s.core.Resigned() || s.core.Err() == nil && !s.node.Drained() {
 		s.core.Fail(ErrClosed)
 	}
-	return errors.Join(s.detach(), s.writeReport())
+	return errors.Join(s.detach(), s.report().Write())
+}
+
+func (s *Simulation) report() launch.Report {
+	r := launch.Report{Name: s.config.Name, Time: s.core.Now(), Digest: fmt.Sprintf("%016x", s.core.Digest()), Lost: s.core.Lost()}
+	r.Sent, r.Received = s.core.Counts()
+	r.Resigned = s.core.Resigned() && s.core.Err() == nil
+	return r
 }

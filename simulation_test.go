@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/refusal"
 	"github.com/alsp/alsp/model"
 )
 
@@ -40,7 +41,7 @@ func TestRefusalsMatchTheirErrorsAndHaveNoEffect(t *testing.T) {
 		{sim.Subscribe("Crate", alsp.Where("weight >")), alsp.ErrSyntax, ""},
 		{sim.Save("../up", alsp.Second), alsp.ErrType, "label"},
 	} {
-		if !errors.Is(refused.err, refused.want) || !strings.Contains(refused.err.Error(), refused.says) || alsp.Code(refused.err) != refused.want.Error() {
+		if !errors.Is(refused.err, refused.want) || !strings.Contains(refused.err.Error(), refused.says) || string(refusal.CodeOf(refused.err)) != refused.want.Error() {
 			t.Errorf("got %v, want %v that says %q", refused.err, refused.want, refused.says)
 		}
 	}

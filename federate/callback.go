@@ -40,7 +40,7 @@ type function struct {
 
 func plain(work func()) *function { return &function{work, func(codec.Message, Attribute) { work() }} }
 
-func (fn *function) String() string {
+func (fn *function) name() string {
 	code := runtime.FuncForPC(reflect.ValueOf(fn.original).Pointer())
 	if code == nil {
 		return "a nil function"

@@ -13,6 +13,7 @@ import (
 
 	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/federate/codec"
+	"github.com/alsp/alsp/internal/launch"
 	"github.com/alsp/alsp/internal/settings"
 	"github.com/alsp/alsp/internal/yamldoc"
 	"github.com/alsp/alsp/model"
@@ -178,20 +179,20 @@ func (c *Config) complete() (err error) {
 	case c.Step < 0 || c.End < 0 || !validScale(c.Scale):
 		return fmt.Errorf("%s has the step %v, the end %v and the scale %v: none may be negative", c.Name, c.Step, c.End, c.Scale)
 	}
-	return settings.CheckName(c.Name)
+	return launch.CheckName(c.Name)
 }
 
 // joining returns what a Dial is given.
 func (c *Config) joining() alsp.Config {
 	joining := c.Config
 	joining.Connect, joining.Expect = orEnv(c.Connect, "ALSP_CONNECT"), orEnv(c.Expect, "ALSP_EXPECT")
-	joining.Confederation = cmp.Or(settings.FromRunner("ALSP_CONFEDERATION"), c.Confederation, os.Getenv("ALSP_CONFEDERATION"), c.Model.Name)
-	joining.Saves = cmp.Or(settings.FromRunner("ALSP_SAVES"), c.Saves)
+	joining.Confederation = cmp.Or(launch.Given("ALSP_CONFEDERATION"), c.Confederation, os.Getenv("ALSP_CONFEDERATION"), c.Model.Name)
+	joining.Saves = cmp.Or(launch.Given("ALSP_SAVES"), c.Saves)
 	return joining
 }
 
 func orEnv(list []string, name string) []string {
-	if len(list) > 0 && settings.FromRunner(name) == "" {
+	if len(list) > 0 && launch.Given(name) == "" {
 		return list
 	}
 	return settings.Split(os.Getenv(name))

@@ -110,7 +110,7 @@ func (f *Federate) must(err error) bool {
 
 func (f *Federate) failWith(err error) {
 	if f.running != nil {
-		err = fmt.Errorf("in %s: %w", f.running, err)
+		err = fmt.Errorf("in %s: %w", f.running.name(), err)
 	}
 	if f.err = fmt.Errorf("%s at %v: %w", f.config.Name, f.now, err); f.cancel != nil {
 		f.cancel()

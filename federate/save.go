@@ -118,7 +118,7 @@ func (f *Federate) saveCallbacks(s *snapshot) error {
 	}
 	for _, c := range f.active {
 		if c.order >= len(f.setUp) {
-			return fmt.Errorf("%s was registered during the run, so no restored program would have it: register it before Run, and use Remove and Restore", &c.function)
+			return fmt.Errorf("%s was registered during the run, so no restored program would have it: register it before Run, and use Remove and Restore", c.name())
 		}
 		s.Callbacks = append(s.Callbacks, c.order)
 	}
@@ -131,7 +131,7 @@ func (f *Federate) saveSchedule(s *snapshot) (err error) {
 			continue
 		}
 		if e.task.order >= len(f.setUpTasks) {
-			return fmt.Errorf("%s was made a task during the run, so no restored program would have it: call NewTask or NewAgenda before Run", &e.task.function)
+			return fmt.Errorf("%s was made a task during the run, so no restored program would have it: call NewTask or NewAgenda before Run", e.task.name())
 		}
 		s.Entries = append(s.Entries, savedEntry{e.at, e.task.order, e.item, e.sequence})
 	}
@@ -144,7 +144,7 @@ func (f *Federate) saveSchedule(s *snapshot) (err error) {
 			s.Agendas[t.order], err = pack(t.items.stored()...)
 		}
 		if err != nil {
-			return fmt.Errorf("the agenda of %s: %w", &t.function, err)
+			return fmt.Errorf("the agenda of %s: %w", t.name(), err)
 		}
 	}
 	return nil
@@ -222,7 +222,7 @@ func (f *Federate) restoreSchedule(s *snapshot) error {
 			continue
 		}
 		if err := unpack(s.Agendas[t.order], t.items.stored()...); err != nil {
-			return fmt.Errorf("the agenda of %s: %w", &t.function, err)
+			return fmt.Errorf("the agenda of %s: %w", t.name(), err)
 		}
 	}
 	return nil

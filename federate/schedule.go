@@ -98,7 +98,7 @@ func (f *Federate) At(at alsp.Time, work func()) *Task {
 func (f *Federate) Every(period alsp.Time, work func()) *Task {
 	t := f.NewTask(work)
 	if period <= 0 {
-		f.must(fmt.Errorf("the period of %s is %v: it must be more than 0", &t.function, period))
+		f.must(fmt.Errorf("the period of %s is %v: it must be more than 0", t.name(), period))
 		return t
 	}
 	t.period = period

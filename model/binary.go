@@ -21,7 +21,7 @@ func (m *Model) MarshalBinary() ([]byte, error) { return m.binaryFormOf(), nil }
 // Unmarshal is the inverse of MarshalBinary. It is safe on any input.
 func Unmarshal(data []byte) (*Model, error) {
 	switch {
-	case len(data) == 0 || len(data) > MaxFileSize:
+	case len(data) == 0 || len(data) > maxFileSize:
 		return nil, errDamaged
 	case data[0] != binaryVersion:
 		return nil, fmt.Errorf("the model is in binary format %d, and this program reads format %d", data[0], binaryVersion)

@@ -125,15 +125,15 @@ func readModule(file string) (*module, error) {
 	}
 	defer f.Close()
 	var data bytes.Buffer
-	if _, err := data.ReadFrom(io.LimitReader(f, MaxFileSize+1)); err != nil {
+	if _, err := data.ReadFrom(io.LimitReader(f, maxFileSize+1)); err != nil {
 		return nil, err
 	}
 	return parseModule(file, data.Bytes())
 }
 
 func parseModule(file string, data []byte) (*module, error) {
-	if len(data) > MaxFileSize {
-		return nil, fmt.Errorf("%s: the file is larger than %d MiB", file, MaxFileSize>>20)
+	if len(data) > maxFileSize {
+		return nil, fmt.Errorf("%s: the file is larger than %d MiB", file, maxFileSize>>20)
 	}
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {

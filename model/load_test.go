@@ -73,7 +73,7 @@ func TestMistakesNameTheirPlaceAndCause(t *testing.T) {
 		_, err := model.Parse("m", []byte(source))
 		wantError(t, err, want)
 	}
-	_, err := model.Parse("m", make([]byte, model.MaxFileSize+1))
+	_, err := model.Parse("m", make([]byte, 32<<20+1))
 	wantError(t, err, "larger than 32 MiB")
 }
 

@@ -29,10 +29,12 @@ const (
 	PrivilegeToDelete = "HLAprivilegeToDeleteObject"
 )
 
-// Limits on models and values. Input beyond them is refused.
+// MaxNesting is the most levels of classes, types or values that are accepted.
+const MaxNesting = 64
+
+// Other limits. Input beyond them is refused.
 const (
-	MaxFileSize       = 32 << 20       // bytes in a model file, or in the binary form
-	MaxNesting        = 64             // levels of classes, types or values
+	maxFileSize       = 32 << 20       // bytes in a model file, or in the binary form
 	maxElementNesting = 2 * MaxNesting // levels of XML elements or .fed brackets
 	maxYAMLSize       = 2 << 20        // bytes in a YAML file, whose parser needs much memory
 	maxName           = 1024           // bytes in a name, dotted ones included
@@ -66,6 +68,7 @@ type Place struct {
 	Line int
 }
 
+// String returns "FILE:LINE", or the file alone if the line is not known.
 func (p Place) String() string {
 	if p.Line == 0 {
 		return p.File
@@ -86,6 +89,7 @@ const (
 	Receive
 )
 
+// String returns the word that a FOM has for the order.
 func (o Order) String() string {
 	if o == Receive {
 		return "Receive"

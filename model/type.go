@@ -138,27 +138,26 @@ func (t *Type) Alternative(discriminant int64) *Alternative {
 	return &t.Alternatives[i]
 }
 
-// ValueError says which part of a value does not fit its type.
-type ValueError struct {
-	Path string // such as "route[2].lat"; empty for the whole value
-	Err  error
+// valueError says which part of a value does not fit its type.
+type valueError struct {
+	path string // such as "route[2].lat"
+	err  error
 }
 
-func (e *ValueError) Error() string { return e.Path + ": " + e.Err.Error() }
+func (e *valueError) Error() string { return e.path + ": " + e.err.Error() }
 
-// Unwrap returns the cause.
-func (e *ValueError) Unwrap() error { return e.Err }
+func (e *valueError) Unwrap() error { return e.err }
 
 // within puts one more step in front of the path of err.
 func within(step string, err error) error {
-	inner, ok := err.(*ValueError) //nolint:errorlint // only an unwrapped path may be lengthened
+	inner, ok := err.(*valueError) //nolint:errorlint // only an unwrapped path may be lengthened
 	switch {
 	case !ok:
-		return &ValueError{step, err}
-	case strings.HasPrefix(inner.Path, "["):
-		return &ValueError{step + inner.Path, inner.Err}
+		return &valueError{step, err}
+	case strings.HasPrefix(inner.path, "["):
+		return &valueError{step + inner.path, inner.err}
 	}
-	return &ValueError{step + "." + inner.Path, inner.Err}
+	return &valueError{step + "." + inner.path, inner.err}
 }
 
 func withinElement(i int, err error) error { return within(fmt.Sprintf("[%d]", i), err) }

@@ -41,14 +41,14 @@ type arrivals struct {
 	tiedData   []byte
 }
 
-func (l *Link) stamp(at *pb.LogicalTime, order pb.OrderType) alsp.Time {
+func (l *link) stamp(at *pb.LogicalTime, order pb.OrderType) alsp.Time {
 	if order != pb.OrderType_TIMESTAMP {
 		return alsp.Untimed
 	}
 	return l.decode(at)
 }
 
-func (l *Link) removal(handle *pb.ObjectInstanceHandle) arrival {
+func (l *link) removal(handle *pb.ObjectInstanceHandle) arrival {
 	o := l.byHandle[string(handle.GetData())]
 	if o == nil {
 		return arrival{}
@@ -56,7 +56,7 @@ func (l *Link) removal(handle *pb.ObjectInstanceHandle) arrival {
 	return arrival{what: alsp.Delete, class: o.class, object: o}
 }
 
-func (l *Link) reflection(handle *pb.ObjectInstanceHandle, values *pb.AttributeHandleValueMap) arrival {
+func (l *link) reflection(handle *pb.ObjectInstanceHandle, values *pb.AttributeHandleValueMap) arrival {
 	a := l.removal(handle)
 	if a.what, a.values = alsp.Update, l.read[:0]; a.class != nil {
 		for _, pair := range values.GetAttributeHandleValue() {
@@ -67,7 +67,7 @@ func (l *Link) reflection(handle *pb.ObjectInstanceHandle, values *pb.AttributeH
 	return a
 }
 
-func (l *Link) interaction(kind *pb.InteractionClassHandle, values *pb.ParameterHandleValueMap) arrival {
+func (l *link) interaction(kind *pb.InteractionClassHandle, values *pb.ParameterHandleValueMap) arrival {
 	a := arrival{what: alsp.Interaction, class: l.kinds[string(kind.GetData())], values: l.read[:0]}
 	if a.class != nil {
 		for _, pair := range values.GetParameterHandleValue() {
@@ -84,7 +84,7 @@ func (a *arrival) add(handle, data []byte, firstSlot int) {
 	}
 }
 
-func (l *Link) receive(m message, a arrival, at alsp.Time) {
+func (l *link) receive(m message, a arrival, at alsp.Time) {
 	tag := m.GetUserSuppliedTag()
 	a.at, a.from = at, l.nameOf(m.GetProducingFederate())
 	a.tagged = a.what == alsp.Update && string(tag) == repeatedTag || a.what == alsp.Delete && string(tag) == resignedTag
@@ -113,7 +113,7 @@ func (h *arrivals) hold(a arrival) {
 }
 
 // applyTies orders by sender what HLA leaves in any order.
-func (l *Link) applyTies() {
+func (l *link) applyTies() {
 	slices.SortStableFunc(l.ties, func(a, b arrival) int { return cmp.Compare(a.from, b.from) })
 	for i := range l.ties {
 		l.apply(&l.ties[i])
@@ -122,7 +122,7 @@ func (l *Link) applyTies() {
 	l.ties, l.tiedValues, l.tiedData = l.ties[:0], l.tiedValues[:0], l.tiedData[:0]
 }
 
-func (l *Link) apply(a *arrival) {
+func (l *link) apply(a *arrival) {
 	switch l.event = (alsp.Event{Time: a.at, From: a.from}); {
 	case a.object == nil:
 		l.interacted(a)

@@ -12,7 +12,7 @@ import (
 )
 
 // Publish declares a class or a kind. Whatever order the model gives it, a stamp makes it an event.
-func (l *Link) Publish(d federate.Declaration) error {
+func (l *link) Publish(d federate.Declaration) error {
 	found, err := l.find(d.Class, d.Interaction)
 	if err != nil {
 		return err
@@ -45,7 +45,7 @@ func (l *Link) Publish(d federate.Declaration) error {
 }
 
 // Subscribe subscribes to each class of the branch, so that the RTI shows every object as its own class.
-func (l *Link) Subscribe(d federate.Declaration) error {
+func (l *link) Subscribe(d federate.Declaration) error {
 	c, err := l.find(d.Class, d.Interaction)
 	if err != nil {
 		return err
@@ -80,7 +80,7 @@ func subscription(c *model.Class, d federate.Declaration) (*interest.Subscriptio
 }
 
 // Unsubscribe withdraws a Subscribe.
-func (l *Link) Unsubscribe(d federate.Declaration) error {
+func (l *link) Unsubscribe(d federate.Declaration) error {
 	c, err := l.find(d.Class, d.Interaction)
 	if err != nil {
 		return err
@@ -95,7 +95,7 @@ func (l *Link) Unsubscribe(d federate.Declaration) error {
 }
 
 // redeclare tells the RTI what has changed.
-func (l *Link) redeclare(declared interest.Declarations) (err error) {
+func (l *link) redeclare(declared interest.Declarations) (err error) {
 	m, before := l.config.Model, l.subscribed
 	l.subscribed = interest.Compile(declared, m, before, true)
 	for i, passes := range l.subscribed.Passes {
@@ -115,7 +115,7 @@ func (l *Link) redeclare(declared interest.Declarations) (err error) {
 	return err
 }
 
-func (l *Link) resubscribeKind(kind *model.Class, passes bool) error {
+func (l *link) resubscribeKind(kind *model.Class, passes bool) error {
 	c, err := l.resolve(kind, true)
 	switch {
 	case err != nil:
@@ -126,7 +126,7 @@ func (l *Link) resubscribeKind(kind *model.Class, passes bool) error {
 	return l.send(&pb.UnsubscribeInteractionClassRequest{InteractionClass: c.asKind()})
 }
 
-func (l *Link) resubscribe(of *model.Class, before, want *interest.Want) error {
+func (l *link) resubscribe(of *model.Class, before, want *interest.Want) error {
 	c, err := l.resolve(of, false)
 	if more := beyond(of, want, before); err == nil && len(more) > 0 {
 		err = l.send(&pb.SubscribeObjectClassAttributesRequest{ObjectClass: c.asObjectClass(), Attributes: c.set(more)})
@@ -143,7 +143,7 @@ func beyond(c *model.Class, a, b *interest.Want) []int {
 }
 
 // requestValues asks the owners for what is wanted now and was not before. A request covers the subclasses.
-func (l *Link) requestValues(before []*interest.Want) (err error) {
+func (l *link) requestValues(before []*interest.Want) (err error) {
 	for i, c := range l.config.Model.Classes {
 		slots := beyond(c, l.subscribed.Wants[i], before[i])
 		if p := c.Parent; p != nil {

@@ -37,7 +37,7 @@ type class struct {
 	published []bool         // by slot; nil if the class is not
 }
 
-func (l *Link) find(name string, interaction bool) (c *model.Class, err error) {
+func (l *link) find(name string, interaction bool) (c *model.Class, err error) {
 	if interaction {
 		c, err = l.config.Model.Kind(name)
 	} else {
@@ -50,7 +50,7 @@ func (l *Link) find(name string, interaction bool) (c *model.Class, err error) {
 }
 
 // resolve returns a class with its handles.
-func (l *Link) resolve(of *model.Class, interaction bool) (*class, error) {
+func (l *link) resolve(of *model.Class, interaction bool) (*class, error) {
 	if c := l.classOf[of]; c != nil {
 		return c, nil
 	}
@@ -68,7 +68,7 @@ func (l *Link) resolve(of *model.Class, interaction bool) (*class, error) {
 	return c, nil
 }
 
-func (l *Link) lookUpClass(c *class) error {
+func (l *link) lookUpClass(c *class) error {
 	found, err := ask[*pb.GetObjectClassHandleResponse](l, &pb.GetObjectClassHandleRequest{ObjectClassName: c.QualifiedName()})
 	if err != nil {
 		return err
@@ -85,7 +85,7 @@ func (l *Link) lookUpClass(c *class) error {
 	return err
 }
 
-func (l *Link) lookUpKind(c *class) error {
+func (l *link) lookUpKind(c *class) error {
 	found, err := ask[*pb.GetInteractionClassHandleResponse](l, &pb.GetInteractionClassHandleRequest{InteractionClassName: c.QualifiedName()})
 	if err != nil {
 		return err
@@ -162,7 +162,7 @@ func slotsOf(c *model.Class, names []string) (slots []int, err error) {
 
 // nameOf returns a federate's name. The RTI itself has none, and neither has one that left before we asked,
 // so their handles stand in.
-func (l *Link) nameOf(federate *pb.FederateHandle) string {
+func (l *link) nameOf(federate *pb.FederateHandle) string {
 	handle := federate.GetData()
 	if l.sender.name != "" && bytes.Equal(handle, l.sender.handle) {
 		return l.sender.name

@@ -30,8 +30,8 @@ func init() {
 	}
 }
 
-// Link is a federate's membership of an HLA federation. [federate.Link] describes its methods.
-type Link struct {
+// link is a federate's membership of an HLA federation. [federate.Link] describes its methods.
+type link struct {
 	config alsp.Config
 	client *fedpro.Client
 
@@ -54,7 +54,7 @@ type Link struct {
 	watch watch
 }
 
-// Dial joins the federation that config.Confederation names, and creates it if need be. The link is a [*Link].
+// Dial joins the federation that config.Confederation names, and creates it if need be.
 func Dial(ctx context.Context, config alsp.Config) (federate.Link, error) {
 	if err := completeSaving(&config); err != nil {
 		return nil, err
@@ -64,7 +64,7 @@ func Dial(ctx context.Context, config alsp.Config) (federate.Link, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Link{
+	l := &link{
 		config: config, client: client, ctx: context.Background(), points: map[string]*point{},
 		subscribed: interest.Compile(interest.Declarations{}, config.Model, nil, true),
 		handles:    newHandles(), objects: newObjects(),
@@ -76,7 +76,7 @@ func Dial(ctx context.Context, config alsp.Config) (federate.Link, error) {
 	return l, nil
 }
 
-func (l *Link) join() error {
+func (l *link) join() error {
 	var fom bytes.Buffer
 	if _, err := l.config.Model.Export(&fom); err != nil {
 		return err
@@ -113,7 +113,7 @@ func (l *Link) join() error {
 }
 
 // Resign leaves the federation, and destroys it if nobody else is joined.
-func (l *Link) Resign(ctx context.Context, h alsp.Handler) error {
+func (l *link) Resign(ctx context.Context, h alsp.Handler) error {
 	return l.during(ctx, h, wait{in: "resign"}, func() error {
 		if err := l.deleteAll(); err != nil {
 			return err
@@ -134,7 +134,7 @@ func (l *Link) Resign(ctx context.Context, h alsp.Handler) error {
 }
 
 // Close ends the session. Without a Resign before it, the RTI sees the federate as lost.
-func (l *Link) Close() error {
+func (l *link) Close() error {
 	l.watch.stop()
 	if err := l.client.Close(); !l.resigned {
 		return err
@@ -143,7 +143,7 @@ func (l *Link) Close() error {
 }
 
 // during runs a wait.
-func (l *Link) during(ctx context.Context, h alsp.Handler, w wait, run func() error) error {
+func (l *link) during(ctx context.Context, h alsp.Handler, w wait, run func() error) error {
 	if l.waiting || l.resigned {
 		return refusal.New(refusal.State, "%s cannot wait from within a handler, or after resigning", l.config.Name)
 	}
@@ -158,7 +158,7 @@ func (l *Link) during(ctx context.Context, h alsp.Handler, w wait, run func() er
 }
 
 // send makes a call without waiting for its answer. A refusal ends a later wait.
-func (l *Link) send(request pb.Message) error {
+func (l *link) send(request pb.Message) error {
 	if err := l.registerPending(); err != nil {
 		return err
 	}
@@ -166,7 +166,7 @@ func (l *Link) send(request pb.Message) error {
 }
 
 // call makes a call and waits for its answer. It may run where no state can be saved, so it fails a save in its way.
-func (l *Link) call(request pb.Message) (pb.Message, error) {
+func (l *link) call(request pb.Message) (pb.Message, error) {
 	for {
 		response, err := l.client.Call(l.ctx, request)
 		if err == nil || !l.joined || except(err, "SaveInProgress", "RestoreInProgress") != nil {
@@ -178,7 +178,7 @@ func (l *Link) call(request pb.Message) (pb.Message, error) {
 	}
 }
 
-func ask[Response pb.Message](l *Link, request pb.Message) (Response, error) {
+func ask[Response pb.Message](l *link, request pb.Message) (Response, error) {
 	m, err := l.call(request)
 	response, _ := m.(Response) // the client has checked its type
 	return response, err

@@ -20,7 +20,7 @@ type losses struct {
 }
 
 // followLosses subscribes to the reports, unless the RTI refuses.
-func (l *Link) followLosses() error {
+func (l *link) followLosses() error {
 	err := l.subscribeToLosses()
 	if fedpro.ExceptionName(err) == "" {
 		return err
@@ -29,7 +29,7 @@ func (l *Link) followLosses() error {
 	return nil
 }
 
-func (l *Link) subscribeToLosses() error {
+func (l *link) subscribeToLosses() error {
 	kind, err := ask[*pb.GetInteractionClassHandleResponse](l, &pb.GetInteractionClassHandleRequest{InteractionClassName: lossReport})
 	if err != nil {
 		return err
@@ -44,7 +44,7 @@ func (l *Link) subscribeToLosses() error {
 }
 
 // hearLoss passes on the report of a loss, and says whether the interaction is one.
-func (l *Link) hearLoss(m *pb.ReceiveInteraction) bool {
+func (l *link) hearLoss(m *pb.ReceiveInteraction) bool {
 	if !bytes.Equal(m.GetInteractionClass().GetData(), l.lossKind) {
 		return false
 	}
@@ -56,7 +56,7 @@ func (l *Link) hearLoss(m *pb.ReceiveInteraction) bool {
 	return true
 }
 
-func (l *Link) lose(name string) {
+func (l *link) lose(name string) {
 	l.config.Logger.Warn("a member was lost", "member", l.config.Name, "lost", name)
 	if !l.started && slices.Contains(l.config.Expect, name) {
 		l.lostEarly = append(l.lostEarly, name)

@@ -48,7 +48,7 @@ func newObjects() objects {
 	}
 }
 
-func (l *Link) add(id alsp.ObjectID, c *class) *object {
+func (l *link) add(id alsp.ObjectID, c *class) *object {
 	o := &object{id: id, class: c}
 	o.Latest.Time = alsp.Untimed
 	o.Fit(len(c.Attributes))
@@ -56,7 +56,7 @@ func (l *Link) add(id alsp.ObjectID, c *class) *object {
 	return o
 }
 
-func (l *Link) remove(o *object) {
+func (l *link) remove(o *object) {
 	o.gone = true
 	delete(l.byHandle, string(o.handle.Data))
 	delete(l.acquiring, o)
@@ -65,21 +65,21 @@ func (l *Link) remove(o *object) {
 	}
 }
 
-func (l *Link) known(id alsp.ObjectID) (*object, error) {
+func (l *link) known(id alsp.ObjectID) (*object, error) {
 	if o := l.byID[id]; o != nil && o.Shown {
 		return o, nil
 	}
 	return nil, refusal.New(refusal.Unknown, "%s knows no object %v", l.config.Name, id)
 }
 
-func (l *Link) inOrder() []*object {
+func (l *link) inOrder() []*object {
 	return slices.SortedFunc(maps.Values(l.byID), func(a, b *object) int {
 		return cmp.Or(cmp.Compare(a.id.Origin, b.id.Origin), cmp.Compare(a.id.Number, b.id.Number))
 	})
 }
 
 // Register makes the object instance named NAME:number. The RTI hears of it at the next wait at the latest.
-func (l *Link) Register(number uint64, className string, unowned []string) error {
+func (l *link) Register(number uint64, className string, unowned []string) error {
 	c, err := l.publishedClass(className, false)
 	if err != nil {
 		return err
@@ -102,14 +102,14 @@ func (l *Link) Register(number uint64, className string, unowned []string) error
 	return l.limitPending()
 }
 
-func (l *Link) limitPending() error {
+func (l *link) limitPending() error {
 	if len(l.unregistered)+len(l.postponed) < registrationBatch {
 		return nil
 	}
 	return l.registerPending()
 }
 
-func (l *Link) registerPending() error {
+func (l *link) registerPending() error {
 	if len(l.unregistered) == 0 {
 		return nil
 	}
@@ -122,7 +122,7 @@ func (l *Link) registerPending() error {
 	return err
 }
 
-func (l *Link) registerAll(batch []*object) error {
+func (l *link) registerAll(batch []*object) error {
 	names, requests := make([]string, len(batch)), make([]pb.Message, len(batch))
 	for i, o := range batch {
 		names[i] = o.id.String()
@@ -142,7 +142,7 @@ func (l *Link) registerAll(batch []*object) error {
 }
 
 // reserve may run inside a handler, so it puts other callbacks aside.
-func (l *Link) reserve(names []string) error {
+func (l *link) reserve(names []string) error {
 	if err := l.send(&pb.ReserveMultipleObjectInstanceNamesRequest{ObjectInstanceNames: names}); err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 // have been made, and stands still until the RTI answers. It shows the answer one lookahead later.
 
 // attributesOf returns the object and the slots of a request.
-func (l *Link) attributesOf(id alsp.ObjectID, at alsp.Time, attributes []string) (*object, []int, error) {
+func (l *link) attributesOf(id alsp.ObjectID, at alsp.Time, attributes []string) (*object, []int, error) {
 	o, err := l.subject(id, at)
 	if err != nil {
 		return nil, nil, err
@@ -26,7 +26,7 @@ func (l *Link) attributesOf(id alsp.ObjectID, at alsp.Time, attributes []string)
 }
 
 // Release gives attributes up.
-func (l *Link) Release(id alsp.ObjectID, at alsp.Time, attributes []string) error {
+func (l *link) Release(id alsp.ObjectID, at alsp.Time, attributes []string) error {
 	o, slots, err := l.attributesOf(id, at, attributes)
 	for i := 0; i < len(slots) && err == nil; i++ {
 		err = l.checkOwned(o, slots[i])
@@ -41,11 +41,11 @@ func (l *Link) Release(id alsp.ObjectID, at alsp.Time, attributes []string) erro
 	return nil
 }
 
-func (l *Link) release(o *object, slots []int) error {
+func (l *link) release(o *object, slots []int) error {
 	return l.divest(o, slices.DeleteFunc(slots, func(slot int) bool { return !o.owns(slot) }))
 }
 
-func (l *Link) divest(o *object, slots []int) error {
+func (l *link) divest(o *object, slots []int) error {
 	if len(slots) == 0 {
 		return nil
 	}
@@ -56,7 +56,7 @@ func (l *Link) divest(o *object, slots []int) error {
 }
 
 // Acquire asks for attributes. An owner that is no link may hand one over after it was Denied.
-func (l *Link) Acquire(id alsp.ObjectID, at alsp.Time, attributes []string) error {
+func (l *link) Acquire(id alsp.ObjectID, at alsp.Time, attributes []string) error {
 	o, slots, err := l.attributesOf(id, at, attributes)
 	if err != nil {
 		return err
@@ -78,7 +78,7 @@ type acquisition struct {
 	at    alsp.Time
 }
 
-func (l *Link) acquire(o *object, slots []int, at alsp.Time) error {
+func (l *link) acquire(o *object, slots []int, at alsp.Time) error {
 	if l.byID[o.id] != o {
 		return nil
 	}
@@ -101,7 +101,7 @@ func (l *Link) acquire(o *object, slots []int, at alsp.Time) error {
 }
 
 // answered takes the RTI's answer to an acquisition, or the owner's to the request that follows a denial.
-func (l *Link) answered(handle *pb.ObjectInstanceHandle, attributes *pb.AttributeHandleSet, answer alsp.EventType) error {
+func (l *link) answered(handle *pb.ObjectInstanceHandle, attributes *pb.AttributeHandleSet, answer alsp.EventType) error {
 	o := l.byHandle[string(handle.GetData())]
 	if o == nil {
 		return nil
@@ -133,7 +133,7 @@ func (l *Link) answered(handle *pb.ObjectInstanceHandle, attributes *pb.Attribut
 }
 
 // tell shows the outcome of a request that was made at a time.
-func (l *Link) tell(outcome alsp.EventType, o *object, slots []int, at alsp.Time) {
+func (l *link) tell(outcome alsp.EventType, o *object, slots []int, at alsp.Time) {
 	if len(slots) == 0 {
 		return
 	}
@@ -144,7 +144,7 @@ func (l *Link) tell(outcome alsp.EventType, o *object, slots []int, at alsp.Time
 	l.plan(task{At: at.Plus(l.config.Lookahead), Job: showing, object: o, Slots: slots, Outcome: outcome})
 }
 
-func (l *Link) show(outcome alsp.EventType, o *object, slots []int, at alsp.Time) {
+func (l *link) show(outcome alsp.EventType, o *object, slots []int, at alsp.Time) {
 	if l.byID[o.id] != o {
 		return
 	}
@@ -159,7 +159,7 @@ func (l *Link) show(outcome alsp.EventType, o *object, slots []int, at alsp.Time
 }
 
 // deny refuses to hand attributes over, and tells the federate that they are wanted.
-func (l *Link) deny(m *pb.RequestAttributeOwnershipRelease) error {
+func (l *link) deny(m *pb.RequestAttributeOwnershipRelease) error {
 	o := l.byHandle[string(m.GetObjectInstance().GetData())]
 	if o == nil {
 		return nil

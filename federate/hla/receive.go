@@ -21,7 +21,7 @@ type inbox struct {
 }
 
 // await handles callbacks until done is true.
-func (l *Link) await(done func() bool) error {
+func (l *link) await(done func() bool) error {
 	for !done() {
 		if err := l.handleNext(); err != nil {
 			return err
@@ -30,7 +30,7 @@ func (l *Link) await(done func() bool) error {
 	return nil
 }
 
-func (l *Link) handleNext() error {
+func (l *link) handleNext() error {
 	if err := l.registerPending(); err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func (l *Link) handleNext() error {
 	return l.handle(m)
 }
 
-func (l *Link) callback() (pb.Message, error) {
+func (l *link) callback() (pb.Message, error) {
 	for {
 		if m, err := l.client.Callback(l.ctx); err == nil || except(err, objectGone) != nil {
 			return m, err
@@ -54,7 +54,7 @@ func (l *Link) callback() (pb.Message, error) {
 	}
 }
 
-func (l *Link) handle(callback pb.Message) error {
+func (l *link) handle(callback pb.Message) error {
 	if m, ok := callback.(*pb.ReceiveInteraction); ok && l.hearLoss(m) {
 		return nil
 	}
@@ -100,7 +100,7 @@ func (l *Link) handle(callback pb.Message) error {
 	return nil
 }
 
-func (l *Link) handleFederation(callback pb.Message) error {
+func (l *link) handleFederation(callback pb.Message) error {
 	switch m := callback.(type) {
 	case *pb.AnnounceSynchronizationPoint:
 		return l.announcedPoint(m.SynchronizationPointLabel)
@@ -128,7 +128,7 @@ func (l *Link) handleFederation(callback pb.Message) error {
 	return nil
 }
 
-func (l *Link) addValue(c *class, slot int, data []byte) {
+func (l *link) addValue(c *class, slot int, data []byte) {
 	if data == nil {
 		data = []byte{}
 	}
@@ -136,7 +136,7 @@ func (l *Link) addValue(c *class, slot int, data []byte) {
 }
 
 // deliver hands over the values added so far, with the time and sender that l.event has.
-func (l *Link) deliver(t alsp.EventType, c *class, id alsp.ObjectID, reason string) {
+func (l *link) deliver(t alsp.EventType, c *class, id alsp.ObjectID, reason string) {
 	e := &l.event
 	e.Type, e.Class, e.Object, e.Values, e.Reason = t, c.Class, id, l.values, reason
 	l.values, l.delivered = l.values[:0], l.delivered || e.Time != alsp.Untimed
@@ -145,7 +145,7 @@ func (l *Link) deliver(t alsp.EventType, c *class, id alsp.ObjectID, reason stri
 	}
 }
 
-func (l *Link) interacted(a *arrival) {
+func (l *link) interacted(a *arrival) {
 	if !l.subscribed.Passes[a.class.Index] {
 		return
 	}
@@ -157,7 +157,7 @@ func (l *Link) interacted(a *arrival) {
 
 // discover notes an object, which is shown once values come. One that is not named NAME:NUMBER is another kind
 // of federate's: its name is its origin, and its owner may be waiting to be asked for values.
-func (l *Link) discover(m *pb.DiscoverObjectInstance) error {
+func (l *link) discover(m *pb.DiscoverObjectInstance) error {
 	c := l.classes[string(m.GetObjectClass().GetData())]
 	if c == nil {
 		return nil
@@ -176,7 +176,7 @@ func (l *Link) discover(m *pb.DiscoverObjectInstance) error {
 	return l.send(&pb.RequestInstanceAttributeValueUpdateRequest{ObjectInstance: &o.handle, Attributes: wanted})
 }
 
-func (l *Link) reflect(a *arrival) {
+func (l *link) reflect(a *arrival) {
 	o, want := a.object, l.subscribed.Wants[a.class.Index]
 	if want == nil {
 		return
@@ -193,7 +193,7 @@ func (l *Link) reflect(a *arrival) {
 }
 
 // decide makes the create, update or delete that an object's values call for.
-func (l *Link) decide(o *object, want *interest.Want) {
+func (l *link) decide(o *object, want *interest.Want) {
 	complete := o.Slots[0].Known && want != nil && !slices.ContainsFunc(want.Create, func(slot int) bool { return !o.Slots[slot].Known })
 	passes := o.owns(0) || want != nil && (!complete || want.Filter == nil || want.Filter.Match(&o.Object))
 	switch {
@@ -217,7 +217,7 @@ func (l *Link) decide(o *object, want *interest.Want) {
 
 // reconsider goes over the objects whose subscription has changed, or with nil over all, and forgets the values that
 // would go stale.
-func (l *Link) reconsider(before *interest.Table) {
+func (l *link) reconsider(before *interest.Table) {
 	for _, o := range l.inOrder() {
 		want := l.subscribed.Wants[o.class.Index]
 		if before != nil && want == before.Wants[o.class.Index] || l.byID[o.id] != o {
@@ -233,7 +233,7 @@ func (l *Link) reconsider(before *interest.Table) {
 	}
 }
 
-func (l *Link) removed(a *arrival) {
+func (l *link) removed(a *arrival) {
 	o := a.object
 	if l.remove(o); o.Shown && a.tagged {
 		l.deliver(alsp.Delete, o.class, o.id, "resigned")

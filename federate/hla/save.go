@@ -63,7 +63,7 @@ func readSaved(c *alsp.Config, label string) (*saved, error) {
 }
 
 // Save asks for a federation save at a time. The handler of a later wait hears Committed or Aborted.
-func (l *Link) Save(label string, at alsp.Time) error {
+func (l *link) Save(label string, at alsp.Time) error {
 	if err := cmp.Or(acm.CheckLabel(label), l.checkStamp(at)); err != nil {
 		return err
 	}
@@ -72,13 +72,13 @@ func (l *Link) Save(label string, at alsp.Time) error {
 }
 
 // report makes a call about a save or a restore, which may have failed meanwhile.
-func (l *Link) report(request pb.Message) error {
+func (l *link) report(request pb.Message) error {
 	_, err := l.client.Call(l.ctx, request)
 	return except(err, "SaveNotInitiated", "FederateHasNotBegunSave", "RestoreNotRequested")
 }
 
 // outcome waits for the end of a save or a restore, and returns why it failed, or "".
-func (l *Link) outcome() (failure string, _ error) {
+func (l *link) outcome() (failure string, _ error) {
 	defer l.watch.note(l.watch.note(wait{in: "a save or a restore", now: l.now}))
 	for {
 		callback, err := l.callback()
@@ -97,7 +97,7 @@ func (l *Link) outcome() (failure string, _ error) {
 }
 
 // conclude tells the RTI how our part went, and waits for the outcome.
-func (l *Link) conclude(cause error, complete, notComplete pb.Message) (failure string, _ error) {
+func (l *link) conclude(cause error, complete, notComplete pb.Message) (failure string, _ error) {
 	if cause != nil {
 		complete = notComplete
 	}
@@ -111,14 +111,14 @@ func (l *Link) conclude(cause error, complete, notComplete pb.Message) (failure 
 	return failure, err
 }
 
-func (l *Link) resend() error {
+func (l *link) resend() error {
 	if err := except(l.client.Sync(l.ctx), objectGone); err != nil {
 		return err
 	}
 	return l.sendAll(l.client.Postponed())
 }
 
-func (l *Link) sendAll(requests []pb.Message) (err error) {
+func (l *link) sendAll(requests []pb.Message) (err error) {
 	for i := 0; i < len(requests) && err == nil; i++ {
 		err = l.client.Send(l.ctx, requests[i])
 	}
@@ -127,7 +127,7 @@ func (l *Link) sendAll(requests []pb.Message) (err error) {
 
 var errBusy = errors.New("it was not waiting for time")
 
-func (l *Link) save(label string) error {
+func (l *link) save(label string) error {
 	if err := l.report(&pb.FederateSaveBegunRequest{}); err != nil {
 		return err
 	}
@@ -159,7 +159,7 @@ func (l *Link) save(label string) error {
 
 // putAside keeps a callback for later, in a call that cannot handle it. A save or a restore cannot wait until then,
 // so it is failed. It reports whether one has ended.
-func (l *Link) putAside(callback pb.Message) (ended bool, err error) {
+func (l *link) putAside(callback pb.Message) (ended bool, err error) {
 	switch callback.(type) {
 	case *pb.InitiateFederateSave, *pb.InitiateFederateSaveWithTime:
 		l.config.Logger.Warn("the federation's save fails, because it came in the middle of a call", "member", l.config.Name)
@@ -181,7 +181,7 @@ func (l *Link) putAside(callback pb.Message) (ended bool, err error) {
 }
 
 // outlast waits until the save or restore that has refused a call is over.
-func (l *Link) outlast() error {
+func (l *link) outlast() error {
 	defer l.watch.note(l.watch.note(wait{in: "a save or a restore", now: l.now}))
 	for {
 		callback, err := l.callback()
@@ -195,7 +195,7 @@ func (l *Link) outlast() error {
 }
 
 // resume is the start of a federate that comes back from a save. The first of the expected members asks the RTI.
-func (l *Link) resume() error {
+func (l *link) resume() error {
 	err := l.gather()
 	if expect := l.config.Expect; err == nil && (len(expect) == 0 || slices.Min(expect) == l.config.Name) {
 		_, err = l.call(&pb.RequestFederationRestoreRequest{Label: l.config.Restore})
@@ -210,7 +210,7 @@ func (l *Link) resume() error {
 }
 
 // restore returns alsp.ErrRestored if the federation has gone back to a save.
-func (l *Link) restore(order *pb.InitiateFederateRestore) error {
+func (l *link) restore(order *pb.InitiateFederateRestore) error {
 	s, cause := readSaved(&l.config, order.Label)
 	switch {
 	case l.config.State == nil || !l.started && l.config.Restore == "":

@@ -35,7 +35,7 @@ type update struct {
 	tag    []byte
 }
 
-func (l *Link) publishedClass(name string, interaction bool) (*class, error) {
+func (l *link) publishedClass(name string, interaction bool) (*class, error) {
 	found, err := l.find(name, interaction)
 	if err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func (l *Link) publishedClass(name string, interaction bool) (*class, error) {
 }
 
 // checkStamp refuses what the RTI would, or would silently send as a dispatch.
-func (l *Link) checkStamp(at alsp.Time) error {
+func (l *link) checkStamp(at alsp.Time) error {
 	switch {
 	case !l.started || l.resigned:
 		return refusal.New(refusal.State, "%s can send only between Start and Resign", l.config.Name)
@@ -60,7 +60,7 @@ func (l *Link) checkStamp(at alsp.Time) error {
 	return nil
 }
 
-func (l *Link) checkOwned(o *object, slot int) error {
+func (l *link) checkOwned(o *object, slot int) error {
 	if !o.owns(slot) {
 		return refusal.New(refusal.NotOwner, "%s does not own %s of %v", l.config.Name, o.class.Attributes[slot].Name, o.id)
 	}
@@ -68,14 +68,14 @@ func (l *Link) checkOwned(o *object, slot int) error {
 }
 
 // subject returns the object of a call.
-func (l *Link) subject(id alsp.ObjectID, at alsp.Time) (*object, error) {
+func (l *link) subject(id alsp.ObjectID, at alsp.Time) (*object, error) {
 	if err := l.checkStamp(at); err != nil {
 		return nil, err
 	}
 	return l.known(id)
 }
 
-func (l *Link) readValues(c *class, values []federate.Value) error {
+func (l *link) readValues(c *class, values []federate.Value) error {
 	l.fields = l.fields[:0]
 	for i := range values {
 		slot, err := slotOf(c.Class, values[i].Name)
@@ -89,7 +89,7 @@ func (l *Link) readValues(c *class, values []federate.Value) error {
 
 // Update sends values. The first update of an object carries its identifying attribute, to which every link
 // subscribes, so that they all hear of the object at that time.
-func (l *Link) Update(id alsp.ObjectID, at alsp.Time, values []federate.Value) error {
+func (l *link) Update(id alsp.ObjectID, at alsp.Time, values []federate.Value) error {
 	o, err := l.subject(id, at)
 	if err == nil {
 		err = l.readValues(o.class, values)
@@ -139,7 +139,7 @@ func resize[T any](list []*T, n int, fresh func() *T) []*T {
 	return list
 }
 
-func (l *Link) sendUpdate(u *update) error {
+func (l *link) sendUpdate(u *update) error {
 	pairs := resize(l.attributes.AttributeHandleValue, len(u.fields), func() *pb.AttributeHandleValue {
 		return &pb.AttributeHandleValue{AttributeHandle: new(pb.AttributeHandle)}
 	})
@@ -157,7 +157,7 @@ func (l *Link) sendUpdate(u *update) error {
 }
 
 // Interact sends an interaction.
-func (l *Link) Interact(kind string, at alsp.Time, values []federate.Value) error {
+func (l *link) Interact(kind string, at alsp.Time, values []federate.Value) error {
 	c, err := l.publishedClass(kind, true)
 	if err != nil {
 		return err
@@ -182,7 +182,7 @@ func (l *Link) Interact(kind string, at alsp.Time, values []federate.Value) erro
 }
 
 // Delete ends an object.
-func (l *Link) Delete(id alsp.ObjectID, at alsp.Time) error {
+func (l *link) Delete(id alsp.ObjectID, at alsp.Time) error {
 	o, err := l.subject(id, at)
 	if err != nil {
 		return err
@@ -193,7 +193,7 @@ func (l *Link) Delete(id alsp.ObjectID, at alsp.Time) error {
 	return l.sendDelete(o, at, nil)
 }
 
-func (l *Link) sendDelete(o *object, at alsp.Time, tag []byte) error {
+func (l *link) sendDelete(o *object, at alsp.Time, tag []byte) error {
 	if l.remove(o); at == alsp.Untimed {
 		return l.send(&pb.DeleteObjectInstanceRequest{ObjectInstance: &o.handle, UserSuppliedTag: tag})
 	}
@@ -201,7 +201,7 @@ func (l *Link) sendDelete(o *object, at alsp.Time, tag []byte) error {
 }
 
 // deleteAll stamps the removals that a resignation would make at once, overtaking our last updates.
-func (l *Link) deleteAll() error {
+func (l *link) deleteAll() error {
 	err := l.registerPending()
 	for _, o := range l.inOrder() {
 		if err == nil && o.owns(0) {
@@ -213,7 +213,7 @@ func (l *Link) deleteAll() error {
 
 // afterUpdates returns a stamp that puts a message behind our updates of an object. A wait for the next event
 // has no stamp to offer that is sure to be soon.
-func (l *Link) afterUpdates(o *object) alsp.Time {
+func (l *link) afterUpdates(o *object) alsp.Time {
 	at := max(o.Latest.Time, l.earliest())
 	if o.Latest.Time == alsp.Untimed || at == alsp.End || l.advancing && l.byEvent && at > o.Latest.Time {
 		return alsp.Untimed
@@ -222,7 +222,7 @@ func (l *Link) afterUpdates(o *object) alsp.Time {
 }
 
 // provide answers a request for values with those last sent.
-func (l *Link) provide(m *pb.ProvideAttributeValueUpdate) error {
+func (l *link) provide(m *pb.ProvideAttributeValueUpdate) error {
 	o := l.byHandle[string(m.GetObjectInstance().GetData())]
 	if o == nil || !o.announced {
 		return nil

@@ -73,7 +73,7 @@ func decodeSaved(part []byte) (*saved, error) {
 	return s, gob.NewDecoder(bytes.NewReader(part)).Decode(s)
 }
 
-func (l *Link) capture(label string, postponed []pb.Message) (_ []byte, err error) {
+func (l *link) capture(label string, postponed []pb.Message) (_ []byte, err error) {
 	if l.config.State == nil {
 		return nil, errors.New("it takes no part in saves")
 	}
@@ -119,7 +119,7 @@ func (o *object) handleData() []byte {
 	return o.handle.Data
 }
 
-func (l *Link) saveObject(o *object) savedObject {
+func (l *link) saveObject(o *object) savedObject {
 	s := savedObject{
 		ID: o.id, Class: o.class.Name, Handle: o.handle.Data, Shown: o.Shown, Announced: o.announced, Latest: o.Latest.Time,
 		Asking: o.asking, Acquiring: l.acquiring[o].slots, AcquiringAt: l.acquiring[o].at, Values: map[int][]byte{},
@@ -141,7 +141,7 @@ func saveTie(a arrival) savedTie {
 }
 
 // install follows the RTI's restore. The link is then in the wait that the save interrupted.
-func (l *Link) install(label string, s *saved) error {
+func (l *link) install(label string, s *saved) error {
 	l.started, l.stash, l.early, l.sender = true, nil, nil, sender{}
 	at, err := ask[*pb.QueryLogicalTimeResponse](l, &pb.QueryLogicalTimeRequest{})
 	if err != nil {
@@ -166,7 +166,7 @@ func (l *Link) install(label string, s *saved) error {
 	return l.config.State.Restore(label, l.now, s.State)
 }
 
-func (l *Link) installSubscriptions(s *saved) (err error) {
+func (l *link) installSubscriptions(s *saved) (err error) {
 	m, r := l.config.Model, wire.NewReader(s.Subscribed)
 	l.subscribed = interest.Compile(interest.Read(&r), m, nil, true)
 	err = r.Err()
@@ -183,7 +183,7 @@ func (l *Link) installSubscriptions(s *saved) (err error) {
 	return err
 }
 
-func (l *Link) classNamed(name string, interaction bool) (*class, error) {
+func (l *link) classNamed(name string, interaction bool) (*class, error) {
 	found, err := l.find(name, interaction)
 	if err != nil {
 		return nil, err
@@ -191,7 +191,7 @@ func (l *Link) classNamed(name string, interaction bool) (*class, error) {
 	return l.resolve(found, interaction)
 }
 
-func (l *Link) installObjects(s *saved) error {
+func (l *link) installObjects(s *saved) error {
 	for _, kept := range s.Objects {
 		c, err := l.classNamed(kept.Class, false)
 		if err != nil {
@@ -215,7 +215,7 @@ func (l *Link) installObjects(s *saved) error {
 	return nil
 }
 
-func (l *Link) installPlans(s *saved) (err error) {
+func (l *link) installPlans(s *saved) (err error) {
 	for _, t := range s.Agenda {
 		t.Task.object = l.byHandle[string(t.Object)]
 		l.agenda = append(l.agenda, t.Task)
@@ -233,7 +233,7 @@ func (l *Link) installPlans(s *saved) (err error) {
 	return nil
 }
 
-func (l *Link) installCalls(s *saved) error {
+func (l *link) installCalls(s *saved) error {
 	var requests []pb.Message
 	for _, call := range s.Postponed {
 		kind, err := protoregistry.GlobalTypes.FindMessageByName(call.Type)

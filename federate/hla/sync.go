@@ -12,8 +12,8 @@ import (
 	"github.com/alsp/alsp/internal/refusal"
 )
 
-// StartPoint is the synchronisation point at which the expected members start. One that is no link must achieve it.
-const StartPoint = "alsp.start"
+// startPoint is the synchronisation point at which the expected members start. One that is no link must achieve it.
+const startPoint = "alsp.start"
 
 // point is a synchronisation point, whose label may be used again once it has passed.
 type point struct {
@@ -23,7 +23,7 @@ type point struct {
 
 func (p *point) pass() { *p = point{passed: p.passed + 1} }
 
-func (l *Link) point(label string) *point {
+func (l *link) point(label string) *point {
 	if l.points[label] == nil {
 		l.points[label] = new(point)
 	}
@@ -31,15 +31,15 @@ func (l *Link) point(label string) *point {
 }
 
 // announcedPoint lets nobody wait for an observer, or for a start that we have made.
-func (l *Link) announcedPoint(label string) error {
+func (l *link) announcedPoint(label string) error {
 	l.point(label).announced = true
-	if l.started && (l.config.Observer || label == StartPoint) {
+	if l.started && (l.config.Observer || label == startPoint) {
 		return l.achieve(label)
 	}
 	return nil
 }
 
-func (l *Link) achieve(label string) error {
+func (l *link) achieve(label string) error {
 	if p := l.point(label); !p.achieved {
 		p.achieved = true
 		return l.send(&pb.SynchronizationPointAchievedRequest{SynchronizationPointLabel: label, Successfully: true})
@@ -48,14 +48,14 @@ func (l *Link) achieve(label string) error {
 }
 
 // Sync waits at a synchronisation point of the whole federation.
-func (l *Link) Sync(ctx context.Context, label string, h alsp.Handler) error {
+func (l *link) Sync(ctx context.Context, label string, h alsp.Handler) error {
 	return l.during(ctx, h, wait{in: "sync", label: label}, func() error {
 		return l.meet(label, &pb.RegisterFederationSynchronizationPointRequest{SynchronizationPointLabel: label})
 	})
 }
 
 // meet has everyone try to register the point. Each does so before achieving it, so one registration succeeds.
-func (l *Link) meet(label string, registration pb.Message) error {
+func (l *link) meet(label string, registration pb.Message) error {
 	p := l.point(label)
 	if !p.announced && p.passed == 0 && (!l.config.Observer || !l.started) {
 		if err := l.send(registration); err != nil {
@@ -79,7 +79,7 @@ func (l *Link) meet(label string, registration pb.Message) error {
 }
 
 // Start becomes regulating and constrained, and waits for the expected members unless time is under way.
-func (l *Link) Start(ctx context.Context) (alsp.Time, error) {
+func (l *link) Start(ctx context.Context) (alsp.Time, error) {
 	if l.started {
 		return l.now, refusal.New(refusal.State, "%s has started already", l.config.Name)
 	}
@@ -87,7 +87,7 @@ func (l *Link) Start(ctx context.Context) (alsp.Time, error) {
 	return l.now, err
 }
 
-func (l *Link) start() error {
+func (l *link) start() error {
 	if err := l.followLosses(); err != nil {
 		return err
 	}
@@ -120,13 +120,13 @@ var errLeft = errors.New("an expected member left before the start")
 
 // gather waits for the expected members. An RTI lets a point pass without one that is lost, so then they meet again.
 // Only the lost need come to that, since the others may have started and finished.
-func (l *Link) gather() error {
+func (l *link) gather() error {
 	for needed := l.config.Expect; len(needed) > 0; {
 		set, err := l.awaitExpected(needed)
 		if err != nil || !slices.Contains(l.config.Expect, l.config.Name) {
 			return err
 		}
-		err = l.meet(StartPoint, &pb.RegisterFederationSynchronizationPointWithSetRequest{SynchronizationPointLabel: StartPoint, SynchronizationSet: set})
+		err = l.meet(startPoint, &pb.RegisterFederationSynchronizationPointWithSetRequest{SynchronizationPointLabel: startPoint, SynchronizationSet: set})
 		if err == nil {
 			needed, l.lostEarly = l.lostEarly, nil
 		} else if !errors.Is(err, errLeft) {
@@ -136,7 +136,7 @@ func (l *Link) gather() error {
 	return nil
 }
 
-func (l *Link) manageTime() error {
+func (l *link) manageTime() error {
 	switches := []pb.Message{&pb.EnableTimeRegulationRequest{Lookahead: l.lookahead()}, &pb.EnableTimeConstrainedRequest{}}
 	if l.config.Observer {
 		switches = switches[1:]
@@ -155,7 +155,7 @@ func (l *Link) manageTime() error {
 
 // awaitExpected returns the expected members that have joined, once the needed ones have. Asking for each name takes
 // no management object model, which not every RTI has switched on.
-func (l *Link) awaitExpected(needed []string) (*pb.FederateHandleSet, error) {
+func (l *link) awaitExpected(needed []string) (*pb.FederateHandleSet, error) {
 	set := new(pb.FederateHandleSet)
 	for _, name := range l.config.Expect {
 		handle, err := l.findFederate(name)
@@ -173,12 +173,12 @@ func (l *Link) awaitExpected(needed []string) (*pb.FederateHandleSet, error) {
 }
 
 // findFederate returns nil if no federate has the name.
-func (l *Link) findFederate(name string) (*pb.FederateHandle, error) {
+func (l *link) findFederate(name string) (*pb.FederateHandle, error) {
 	found, err := ask[*pb.GetFederateHandleResponse](l, &pb.GetFederateHandleRequest{FederateName: name})
 	return found.GetResult(), except(err, "NameNotFound")
 }
 
-func (l *Link) awaitFederate(name string) (*pb.FederateHandle, error) {
+func (l *link) awaitFederate(name string) (*pb.FederateHandle, error) {
 	const firstPause, lastPause = 2 * time.Millisecond, 200 * time.Millisecond
 	defer l.watch.note(l.watch.note(wait{in: "start", missing: name}))
 	for pause := firstPause; ; pause = min(2*pause, lastPause) {

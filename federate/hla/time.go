@@ -56,7 +56,7 @@ const (
 	showing
 )
 
-func (l *Link) run(t task) error {
+func (l *link) run(t task) error {
 	switch t.Job {
 	case releasing:
 		return l.release(t.object, t.Slots)
@@ -100,7 +100,7 @@ func (t *timeline) decode(at *pb.LogicalTime) alsp.Time {
 }
 
 // lookahead promises a little less in floats, where the RTI would find 0.1 + 0.2 to be later than a stamp of 0.3.
-func (l *Link) lookahead() *pb.LogicalTimeInterval {
+func (l *link) lookahead() *pb.LogicalTimeInterval {
 	bits := uint64(l.config.Lookahead)
 	if l.float {
 		bits = math.Float64bits(l.config.Lookahead.Seconds() * (1 - 1e-6))
@@ -108,14 +108,14 @@ func (l *Link) lookahead() *pb.LogicalTimeInterval {
 	return &pb.LogicalTimeInterval{Data: binary.BigEndian.AppendUint64(nil, bits)}
 }
 
-func (l *Link) earliest() alsp.Time {
+func (l *link) earliest() alsp.Time {
 	if l.advancing {
 		return l.requested.Plus(l.config.Lookahead)
 	}
 	return l.now.Plus(l.config.Lookahead)
 }
 
-func (l *Link) grant(at *pb.LogicalTime) {
+func (l *link) grant(at *pb.LogicalTime) {
 	granted := l.decode(at)
 	if l.started && granted == l.decode(l.encode(l.requested)) {
 		granted = l.requested // a float may be too coarse to give it back
@@ -130,7 +130,7 @@ func (t *timeline) plan(next task) {
 }
 
 // runDue does the tasks whose time has come, and waits for the acquisitions among them.
-func (l *Link) runDue() error {
+func (l *link) runDue() error {
 	for {
 		var err error
 		switch {
@@ -150,18 +150,18 @@ func (l *Link) runDue() error {
 }
 
 // Advance is a Time Advance Request.
-func (l *Link) Advance(ctx context.Context, t alsp.Time, h alsp.Handler) (alsp.Time, error) {
+func (l *link) Advance(ctx context.Context, t alsp.Time, h alsp.Handler) (alsp.Time, error) {
 	err := l.during(ctx, h, wait{in: "advance"}, func() error { return l.advance(t, false) })
 	return l.now, err
 }
 
 // Next is a Next Message Request, repeated while its messages do not pass the filters.
-func (l *Link) Next(ctx context.Context, t alsp.Time, h alsp.Handler) (alsp.Time, error) {
+func (l *link) Next(ctx context.Context, t alsp.Time, h alsp.Handler) (alsp.Time, error) {
 	err := l.during(ctx, h, wait{in: "next"}, func() error { return l.advance(t, true) })
 	return l.now, err
 }
 
-func (l *Link) advance(t alsp.Time, byEvent bool) error {
+func (l *link) advance(t alsp.Time, byEvent bool) error {
 	switch {
 	case !l.started:
 		return refusal.New(refusal.State, "%s has not started", l.config.Name)
@@ -188,7 +188,7 @@ func (l *Link) advance(t alsp.Time, byEvent bool) error {
 }
 
 // request uses the "available" services under lookahead 0, since only they let us send at the time granted.
-func (l *Link) request(t alsp.Time, byEvent bool) error {
+func (l *link) request(t alsp.Time, byEvent bool) error {
 	if err := l.registerPending(); err != nil {
 		return err
 	}
@@ -208,7 +208,7 @@ func (l *Link) request(t alsp.Time, byEvent bool) error {
 
 // Poll serves a program that uses the link by itself and does not advance. It waits until the RTI has sent
 // something, and hands over the dispatches that have arrived.
-func (l *Link) Poll(ctx context.Context, h alsp.Handler) error {
+func (l *link) Poll(ctx context.Context, h alsp.Handler) error {
 	return l.during(ctx, h, wait{in: polling}, func() error {
 		if err := l.runDue(); err != nil {
 			return err

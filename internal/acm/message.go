@@ -48,15 +48,6 @@ func (c *Core) address(id model.ObjectID, at simtime.Time) (*store.Object, tag, 
 	return o, when, err
 }
 
-// ClassOf returns the class of a known object.
-func (c *Core) ClassOf(id model.ObjectID) (*model.Class, error) {
-	o, err := c.object(id)
-	if err != nil {
-		return nil, err
-	}
-	return c.classes[o.Class].Class, nil
-}
-
 // Register makes a new object. Nobody hears of it before its first update.
 func (c *Core) Register(number uint64, class string, unlocked []string) (model.ObjectID, error) {
 	id := model.ObjectID{Origin: c.self.Name, Number: number}

@@ -72,8 +72,13 @@ func (m *member) encode(values []alsp.Value) []federate.Value {
 	return encoded
 }
 
+type pollingLink interface {
+	federate.Link
+	Poll(context.Context, alsp.Handler) error
+}
+
 type hlaSimulation struct {
-	*hla.Link
+	pollingLink
 	config alsp.Config
 	types  map[string]*model.Type // no name has two types in the workloads' model
 	values [4]federate.Value
@@ -85,7 +90,7 @@ func joinHLA(ctx context.Context, config alsp.Config, members int) (*hlaSimulati
 	if err != nil {
 		return nil, err
 	}
-	s := &hlaSimulation{Link: link.(*hla.Link), config: config, types: map[string]*model.Type{}}
+	s := &hlaSimulation{pollingLink: link.(pollingLink), config: config, types: map[string]*model.Type{}}
 	for _, class := range config.Model.Classes {
 		for _, a := range class.Attributes {
 			s.types[a.Name] = a.Type
@@ -97,11 +102,11 @@ func joinHLA(ctx context.Context, config alsp.Config, members int) (*hlaSimulati
 func (s *hlaSimulation) Model() *model.Model { return s.config.Model }
 
 func (s *hlaSimulation) Publish(class string, attributes ...string) error {
-	return s.Link.Publish(federate.Declaration{Class: class, Attributes: attributes})
+	return s.pollingLink.Publish(federate.Declaration{Class: class, Attributes: attributes})
 }
 
 func (s *hlaSimulation) PublishInteraction(kind string) error {
-	return s.Link.Publish(federate.Declaration{Class: kind, Interaction: true})
+	return s.pollingLink.Publish(federate.Declaration{Class: kind, Interaction: true})
 }
 
 func (s *hlaSimulation) SubscribeInteraction(kind string) error {
@@ -109,7 +114,7 @@ func (s *hlaSimulation) SubscribeInteraction(kind string) error {
 }
 
 func (s *hlaSimulation) Register(number uint64, class string, unlocked ...string) (alsp.ObjectID, error) {
-	return alsp.ObjectID{Origin: s.config.Name, Number: number}, s.Link.Register(number, class, unlocked)
+	return alsp.ObjectID{Origin: s.config.Name, Number: number}, s.pollingLink.Register(number, class, unlocked)
 }
 
 func (s *hlaSimulation) Lock(id alsp.ObjectID, at alsp.Time, attributes ...string) error {
@@ -121,5 +126,5 @@ func (s *hlaSimulation) Unlock(id alsp.ObjectID, at alsp.Time, attributes ...str
 }
 
 func (s *hlaSimulation) Poll(ctx context.Context, _ time.Duration, h alsp.Handler) error {
-	return s.Link.Poll(ctx, h)
+	return s.pollingLink.Poll(ctx, h)
 }

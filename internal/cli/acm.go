@@ -9,7 +9,7 @@ import (
 
 	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/internal/keys"
-	"github.com/alsp/alsp/internal/settings"
+	"github.com/alsp/alsp/internal/launch"
 	"github.com/alsp/alsp/internal/text"
 	"github.com/alsp/alsp/model"
 )
@@ -45,9 +45,9 @@ the simulation resigned and nothing was refused.`,
 		}
 		config := connection.config()
 		config.Expect, config.Saves, config.Restore = expect, saves, restore
-		if settings.FromRunner("ALSP_CONNECT") != "" {
+		if launch.Given("ALSP_CONNECT") != "" {
 			config.Connect, config.Expect = nil, nil // so they come from the environment
-			config.Confederation, config.Saves = settings.FromRunner("ALSP_CONFEDERATION"), cmp.Or(settings.FromRunner("ALSP_SAVES"), saves)
+			config.Confederation, config.Saves = launch.Given("ALSP_CONFEDERATION"), cmp.Or(launch.Given("ALSP_SAVES"), saves)
 		}
 		if config.Model, err = model.Load(models...); err != nil {
 			return err

@@ -32,7 +32,7 @@ func contains(t *testing.T, output string, wanted ...string) {
 	}
 }
 
-func launch(t *testing.T, cmd *exec.Cmd) *exec.Cmd {
+func startCommand(t *testing.T, cmd *exec.Cmd) *exec.Cmd {
 	t.Helper()
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
@@ -65,7 +65,7 @@ func TestTheDemoIsSteeredRecordedAndReplayed(t *testing.T) {
 	demo := alsptest.Command(t, "demo", "--record", steered, "--pace", "300", "--metrics", ":0", "--pprof", mailbox)
 	demo.Stdout, demo.Dir = &output, dir
 	log, _ := demo.StderrPipe()
-	launch(t, demo)
+	startCommand(t, demo)
 	first, _ := bufio.NewReader(log).ReadString('\n')
 	awaitStatus(t, mailbox, func(s alsp.Status) bool { return s.Time > 0 && s.Pace == 300 })
 	contains(t, alsptest.Output(t, "pause", mailbox, "--at", "12h"), "will pause at 43200")
@@ -107,7 +107,7 @@ func TestAStoppedMemberIsNamedAndEvicted(t *testing.T) {
 		cmd := alsptest.Command(t, "acm", "--model", "../../examples/first/model.yaml", "--expect", "fast,slow", mailbox)
 		input, _ := cmd.StdinPipe()
 		_, _ = io.WriteString(input, "join "+name+" lookahead 1\nstart\n"+statements)
-		return launch(t, cmd)
+		return startCommand(t, cmd)
 	}
 	fast := member("fast", "advance 10\nresign\n")
 	awaitStatus(t, mailbox, func(s alsp.Status) bool { return slices.Equal(s.Missing, []string{"slow"}) })
@@ -136,7 +136,7 @@ func TestAHaltNamesTheEvictedMember(t *testing.T) {
 	var output strings.Builder
 	demo := alsptest.Command(t, "demo", "--pace", "300", mailbox)
 	demo.Stderr = &output
-	launch(t, demo)
+	startCommand(t, demo)
 	awaitStatus(t, mailbox, func(s alsp.Status) bool { return s.Time > 0 })
 	alsptest.Output(t, "evict", "naval", mailbox)
 	if demo.Wait() == nil {

@@ -25,7 +25,7 @@ func TestAMemberHasOneOutgoingConnectionAndNoOtherSocket(t *testing.T) {
 	input, _ := member.StdinPipe()
 	output, _ := member.StdoutPipe()
 	_, _ = io.WriteString(input, "join a lookahead 1\n")
-	launch(t, member)
+	startCommand(t, member)
 	answer, _ := bufio.NewReader(output).ReadString('\n')
 	contains(t, answer, "joined a")
 

@@ -3,21 +3,19 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
-	"net/url"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
-	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/launch"
 	"github.com/alsp/alsp/internal/process"
 	"github.com/alsp/alsp/internal/record"
 )
@@ -118,13 +116,12 @@ func memberEnvironment(replay *record.Replay, reports string) []string {
 }
 
 func checkDigest(cmd *cobra.Command, contents *record.Contents, name, reports string) error {
-	var ended alsp.Report
-	data, err := os.ReadFile(filepath.Join(reports, url.PathEscape(name)+".json"))
-	if err != nil {
+	ended, unread := launch.ReadReport(launch.ReportFile(reports, name))
+	if errors.Is(unread, fs.ErrNotExist) {
 		return fmt.Errorf("the command ended without having been the member %q", name)
 	}
 	journal, err := contents.Member(name)
-	if err = cmp.Or(err, json.Unmarshal(data, &ended)); err != nil {
+	if err = cmp.Or(err, unread); err != nil {
 		return err
 	}
 	if recorded := fmt.Sprintf("%016x", journal.Digest); ended.Digest != recorded {

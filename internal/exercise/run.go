@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +15,7 @@ import (
 	"time"
 
 	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/launch"
 	"github.com/alsp/alsp/internal/path/connect"
 	"github.com/alsp/alsp/internal/path/link"
 	"github.com/alsp/alsp/internal/process"
@@ -185,7 +185,7 @@ func (r *runner) launch(m Member, urls []string) (*running, error) {
 		cmd.Stdin = statements
 	}
 	p, err := process.Start(cmd)
-	reportFile := filepath.Join(r.reports, url.PathEscape(m.Name)+".json")
+	reportFile := launch.ReportFile(r.reports, m.Name)
 	return &running{Member: m, process: p, output: []*lineWriter{stdout, stderr}, reportFile: reportFile}, err
 }
 

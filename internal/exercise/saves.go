@@ -8,6 +8,7 @@ import (
 
 	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/internal/acm"
+	"github.com/alsp/alsp/internal/launch"
 	"github.com/alsp/alsp/internal/saves"
 )
 
@@ -56,7 +57,7 @@ func (r *runner) leaver(m Member) *running {
 	}
 	gone := &running{Member: m, ended: true}
 	if l := r.from.Left[i]; l.Resigned {
-		gone.report = &alsp.Report{Name: l.Name, Time: l.Time, Sent: l.Sent, Received: l.Received, Digest: fmt.Sprintf("%016x", l.Digest), Resigned: true}
+		gone.report = &launch.Report{Name: l.Name, Time: l.Time, Sent: l.Sent, Received: l.Received, Digest: fmt.Sprintf("%016x", l.Digest), Resigned: true}
 	} else {
 		gone.failure = errors.New("it was lost before the save")
 	}

@@ -2,15 +2,14 @@ package exercise
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/launch"
 	"github.com/alsp/alsp/internal/process"
 )
 
@@ -22,7 +21,7 @@ type running struct {
 	reportFile string
 
 	ended   bool
-	report  *alsp.Report
+	report  *launch.Report
 	failure error
 	stopped bool // by us, or by another's loss
 
@@ -100,11 +99,7 @@ func (r *runner) collect(m *running) {
 	for _, w := range m.output {
 		w.flush()
 	}
-	var report alsp.Report
-	data, err := os.ReadFile(m.reportFile)
-	if err == nil && json.Unmarshal(data, &report) == nil {
-		m.report = &report
-	}
+	m.report, _ = launch.ReadReport(m.reportFile) // a member that has died leaves none
 	if m.dropped {
 		m.failure = errDeclaredLost
 	}

@@ -3,12 +3,10 @@ package faults
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"flag"
 	"fmt"
 	"maps"
 	mathrand "math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,6 +16,7 @@ import (
 
 	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/internal/alsptest"
+	"github.com/alsp/alsp/internal/launch"
 	"github.com/alsp/alsp/model"
 )
 
@@ -47,9 +46,8 @@ func (r *jointRun) digests(l *lab) map[string]string {
 	digests := map[string]string{}
 	for _, p := range r.members {
 		l.until(p.name+" ends", p.ended)
-		var report alsp.Report
-		text, _ := os.ReadFile(filepath.Join(r.reports, p.name+".json"))
-		if p.Wait() != nil || json.Unmarshal(text, &report) != nil || !report.Resigned {
+		report, err := launch.ReadReport(launch.ReportFile(r.reports, p.name))
+		if p.Wait() != nil || err != nil || !report.Resigned {
 			l.Fatalf("%s ended badly: %v", p.name, p.Wait())
 		}
 		digests[p.name] = report.Digest

@@ -10,6 +10,7 @@ import (
 	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/internal/acm/journal"
 	"github.com/alsp/alsp/internal/acm/record"
+	"github.com/alsp/alsp/internal/refusal"
 	"github.com/alsp/alsp/internal/wire"
 )
 
@@ -158,7 +159,7 @@ func (s *standIn) insist(ctx context.Context, step *step) error {
 
 // tolerate goes on after a refusal, since a member that is being debugged may well have changed the world.
 func (s *standIn) tolerate(err error) error {
-	if alsp.Code(err) == "" {
+	if refusal.CodeOf(err) == "" {
 		return err
 	}
 	if s.outcome.Refused++; s.outcome.Refused == 1 {

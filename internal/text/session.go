@@ -91,7 +91,7 @@ func (s *session) run() error {
 		switch {
 		case errors.Is(err, alsp.ErrRestored):
 			s.say(s.begin("started").stamp(s.sim.Now()))
-		case err != nil && s.sim != nil && alsp.Code(err) == "":
+		case err != nil && s.sim != nil && refusal.CodeOf(err) == "":
 			// What is not a refusal has ended the membership. A failed join can be tried again.
 			s.sayError(number, err)
 			return err
@@ -131,7 +131,7 @@ func (s *session) refuse(number int, err error) {
 }
 
 func (s *session) sayError(number int, err error) {
-	code := cmp.Or(alsp.Code(err), string(refusal.State))
+	code := string(cmp.Or(refusal.CodeOf(err), refusal.State))
 	if errors.Is(err, alsp.ErrLost) || errors.Is(err, alsp.ErrDropped) {
 		code = "lost"
 	}

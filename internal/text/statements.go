@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/launch"
 	"github.com/alsp/alsp/internal/refusal"
-	"github.com/alsp/alsp/internal/settings"
 	"github.com/alsp/alsp/internal/text/syntax"
 )
 
@@ -68,7 +68,7 @@ func (s *session) carryOut(st *syntax.Statement) error {
 
 // hint adds the right statement to the refusal of one that took an interaction kind for a class, or the reverse.
 func (s *session) hint(err error, name, verb string) error {
-	if alsp.Code(err) != string(refusal.Unknown) || s.config.Model == nil {
+	if refusal.CodeOf(err) != refusal.Unknown || s.config.Model == nil {
 		return err
 	}
 	_, noClass := s.config.Model.Class(name)
@@ -98,7 +98,7 @@ func (s *session) join(st *syntax.Statement) error {
 	if st.Saves {
 		config.State = remoteState{s}
 	}
-	err := settings.CheckName(st.Name)
+	err := launch.CheckName(st.Name)
 	if err == nil {
 		s.sim, err = alsp.Join(s.ctx, config)
 	}

@@ -120,12 +120,16 @@ func (g *gopher) hears(kind, name, want string) {
 		heard = heard || e.Type.String() == kind && text == want
 	}
 	for !heard {
-		if link, ok := g.Link.(*hla.Link); ok {
+		if link, ok := g.Link.(hlaPoller); ok {
 			must(g.t, link.Poll(ctx, listen))
 		} else {
 			must(g.t, g.Link.(alspPoller).Poll(ctx, time.Second, listen))
 		}
 	}
+}
+
+type hlaPoller interface {
+	Poll(context.Context, alsp.Handler) error
 }
 
 type alspPoller interface {

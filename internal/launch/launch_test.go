@@ -1,4 +1,4 @@
-package settings
+package launch
 
 import (
 	"fmt"
