@@ -105,6 +105,16 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestATypeIsFoundHoweverItsAccentsAreEncoded(t *testing.T) {
+	const composed, apart = "Côté", "Co\u0302te\u0301"
+	for declared, used := range map[string]string{composed: apart, apart: composed} {
+		m := parse("m", "types: {"+declared+": [bleu, rouge]}\nobjects: {Unit: {side: "+used+"}}")
+		if got := attribute(must(m.Class("Unit")), "side").Type.Name; got != composed {
+			t.Errorf("%+q is taken for %+q", used, got)
+		}
+	}
+}
+
 func TestRoughFOMsLoad(t *testing.T) {
 	m := parse("m", fomWith(
 		`<objectClass name="Tank"><attribute name="id" dataType="HLAinteger32BE"/><attribute name="a"/><attribute name="b" dataType="Holder"/></objectClass>`,

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/alsp/alsp/internal/suggest"
 	"github.com/alsp/alsp/internal/yamldoc"
@@ -119,6 +120,7 @@ func (r *yamlReader) section(key declared, value *yaml.Node) error {
 }
 
 func (r *yamlReader) declareType(key declared, value *yaml.Node) (err error) {
+	key.name = norm.NFC.String(key.name) // as typeName has it
 	d := typeDecl{declared: key}
 	switch {
 	case shortNames[key.name] != "" || builtins()[key.name] != nil || key.name[0] == '[':
@@ -163,7 +165,8 @@ func (r *yamlReader) typeName(of declared, n *yaml.Node) (string, error) {
 	if n.Kind != yaml.ScalarNode || yamldoc.IsEmpty(n) {
 		return "", of.place.errorf(`%q needs the name of a type, such as float64 or "[]Position"; records and enumerations are declared under types`, of.name)
 	}
-	element, arrays, place := n.Value, "", r.at(n)
+	name := norm.NFC.String(n.Value) // pasted text may have its accents apart from their letters
+	element, arrays, place := name, "", r.at(n)
 	for strings.HasPrefix(element, "[]") && len(arrays) <= 2*MaxNesting {
 		element, arrays = element[2:], arrays+"[]"
 	}
@@ -184,7 +187,7 @@ func (r *yamlReader) typeName(of declared, n *yaml.Node) (string, error) {
 		}
 		return place.errorf("%q has the unknown type %q%s", of.name, excerpt(element), hint)
 	})
-	return n.Value, nil
+	return name, nil
 }
 
 func (r *yamlReader) classes(n *yaml.Node, section string, t *tree, root string) error {

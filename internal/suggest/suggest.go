@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+	"golang.org/x/text/unicode/norm"
 )
 
 // longest bounds the work, which is quadratic in the length of a name.
@@ -17,11 +18,15 @@ func Hint(name string, known []string) string {
 	if name == "" || len(name) > longest {
 		return ""
 	}
-	typed := strings.Clone(strings.ToLower(name)) // so that name does not escape
+	given := strings.Clone(name) // so that name does not escape
+	typed, composed := strings.ToLower(given), norm.NFC.String(given)
 	best, least := "", min(1+len(typed)/4, 3)
 	for _, candidate := range known {
 		if candidate == name || len(candidate) > longest {
 			continue
+		}
+		if norm.NFC.String(candidate) == composed {
+			return fmt.Sprintf(" (did you mean %+q? It looks the same as %+q, but its accents are encoded differently)", candidate, given)
 		}
 		d := distance(typed, strings.ToLower(candidate))
 		if d < len(typed) && (d < least || d == least && (best == "" || candidate < best)) {

@@ -1,6 +1,9 @@
 package suggest
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestHint(t *testing.T) {
 	known := []string{"strength", "supply", "lon", "lat", "Side", "x"}
@@ -14,5 +17,11 @@ func TestHint(t *testing.T) {
 		if got := Hint(name, known); got != want {
 			t.Errorf("Hint(%q) = %q, want %q", name, got, want)
 		}
+	}
+}
+
+func TestNamesThatOnlyLookAlikeAreToldApart(t *testing.T) {
+	if got := Hint("Co\u0302te\u0301", []string{"Cote", "Côté"}); !strings.Contains(got, `"C\u00f4t\u00e9"`) || !strings.Contains(got, "accents") {
+		t.Error(got)
 	}
 }
