@@ -1,6 +1,7 @@
 package alsp_test
 
 import (
+	"errors"
 	"log/slog"
 	"testing"
 
@@ -43,5 +44,42 @@ func TestALinkCarriesNoBytesOfAClassThatNobodyBehindItWants(t *testing.T) {
 	}
 	if bytes := crossed(sender.Interact("Order", 2*alsp.Second, alsp.Bytes("note", load)), 2*alsp.Second); bytes < size {
 		t.Errorf("only %d bytes crossed, though an order is wanted there", bytes)
+	}
+}
+
+func TestASenderSendsNoAttributeOrKindThatNobodyWants(t *testing.T) {
+	s := newSite(t, "sender", "receiver")
+	relay, err := abe.Start(abe.Options{Listen: "127.0.0.1:0", Logger: slog.New(slog.DiscardHandler)})
+	s.ok(err)
+	t.Cleanup(func() { _ = relay.Close() })
+	s.config.Connect = []string{relay.URL()}
+	sender, receiver := s.join("sender"), s.join("receiver")
+	s.ok(errors.Join(receiver.Subscribe("Crate", alsp.InterestSet("weight")), receiver.IgnoreInteraction("Order")))
+	s.start(sender, receiver)
+	crate, err := sender.Register(1, "Crate")
+	s.ok(err)
+
+	const size = 1 << 20
+	load := make([]byte, size)
+	advance := func() {
+		s.together(func(sim *alsp.Simulation) error { return second(sim.Advance(s.ctx, sim.Now()+alsp.Minute, nil)) }, sender, receiver)
+	}
+	sendAll := func() (bytes uint64) {
+		at := sender.Now() + alsp.Minute
+		s.ok(sender.Update(crate, at, alsp.Float("weight", 1), alsp.Bytes("load", load)))
+		s.ok(sender.Interact("Order", at, alsp.Bytes("note", load)))
+		advance()
+		for _, link := range relay.Links() {
+			bytes += link.Received
+		}
+		return bytes
+	}
+	if bytes := sendAll(); bytes > size/64 {
+		t.Errorf("the ABE got %d bytes, though only the weight is wanted", bytes)
+	}
+	s.ok(receiver.SubscribeInteraction("Order"))
+	advance()
+	if bytes := sendAll(); bytes < size || bytes > size+size/64 {
+		t.Errorf("the ABE got %d bytes, though the order is wanted now and the load is not", bytes)
 	}
 }

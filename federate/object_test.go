@@ -67,6 +67,27 @@ func TestB5CheckFunctionsDecideWhatGoesOut(t *testing.T) {
 	}
 }
 
+func TestB5AnUpdateHoldsOnlyTheAttributesThatPassTheirChecks(t *testing.T) {
+	a := open(t, "name: a; step: 1; publish: [Vessel]")
+	federate.Check(vessels(a), harbour.VesselSpeed, func(c federate.Change[float64]) bool { return c.Value == 2 })
+	federate.Check(vessels(a), harbour.VesselPosition, func(c federate.Change[harbour.Point]) bool { return c.Value.East >= 2 })
+	v := vessels(a).Create()
+	set := func() {
+		v.SetName("same")
+		v.SetSpeed(a.Now().Seconds())
+		v.SetPosition(harbour.Point{East: a.Now().Seconds()})
+	}
+	a.OnStart(set)
+	a.OnCycle(set)
+	probe := federatetest.Probe(t, a)
+	d := &diary{f: probe}
+	vessels(probe).OnUpdate(func(v *harbour.Vessel) {
+		d.note(v.Updated(harbour.VesselName), v.Updated(harbour.VesselSpeed), v.Updated(harbour.VesselPosition))
+	})
+	federatetest.Run(t, 4*second, a, probe)
+	d.want(t, "1 true true true", "3 false true true", "4 false false true")
+}
+
 func TestB6ListenersGetDecodedObjects(t *testing.T) {
 	b := open(t, "name: b; step: 1")
 	d, tugs := &diary{f: b}, federate.ObjectsOf[harbour.Tug](b)
@@ -114,6 +135,47 @@ func TestB8CallbacksSubscribe(t *testing.T) {
 		b.Every(4*second, func() { d.note(len(slices.Collect(vessels(b).All()))) }).At(second)
 		probe := federatetest.Probe(t, b)
 		vessels(probe).Create().SetSpeed(1)
+		federatetest.Run(t, 15*second, b, probe)
+		d.want(t, want...)
+	}
+}
+
+// kindsLink notes when a federate subscribes to an interaction, and when it stops.
+type kindsLink struct {
+	federate.Link
+	*diary
+}
+
+func (l kindsLink) Subscribe(d federate.Declaration) error {
+	l.note("subscribe", d.Class)
+	return l.Link.Subscribe(d)
+}
+
+func (l kindsLink) Unsubscribe(d federate.Declaration) error {
+	l.note("unsubscribe", d.Class)
+	return l.Link.Unsubscribe(d)
+}
+
+func TestB8CallbacksSubscribeToInteractions(t *testing.T) {
+	for config, want := range map[string][]string{
+		"":                    {"2 subscribe Signal", "5 signal", "9 signal", "10 unsubscribe Signal"},
+		"subscribe: [Signal]": {"0 subscribe Signal", "5 signal", "9 signal"},
+	} {
+		b := open(t, "name: b; step: 1; "+config)
+		d := &diary{f: b}
+		b.Config().Dial = func(ctx context.Context, c alsp.Config) (federate.Link, error) {
+			link, err := federate.DialALSP(ctx, c)
+			return kindsLink{link, d}, err
+		}
+		var first, last *federate.Callback
+		b.At(2*second, func() {
+			first = federate.OnInteraction(b, func(harbour.Signal) {})
+			last = federate.OnInteraction(b, func(harbour.Signal) { d.note("signal") })
+		})
+		b.At(6*second, func() { first.Remove() })
+		b.At(10*second, func() { last.Remove() })
+		probe := federatetest.Probe(t, b)
+		probe.Every(4*second, func() { federate.Send(probe, harbour.Signal{}) }).At(second)
 		federatetest.Run(t, 15*second, b, probe)
 		d.want(t, want...)
 	}

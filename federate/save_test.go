@@ -52,6 +52,44 @@ func TestB11AFederateReturnsToAMark(t *testing.T) {
 	}
 }
 
+func TestB11AnyMarkCanBeReturnedToInAnyOrder(t *testing.T) {
+	a := open(t, "name: a; step: 1; publish: [Vessel]")
+	v, marks := vessels(a).Create(), []*federate.Mark{}
+	for i := range alsp.Time(3) {
+		a.At((1+i)*second, func() { v.SetSpeed(float64(i)); marks = append(marks, a.Mark()) })
+	}
+	federate.OnInteraction(a, func(s harbour.Distress) { a.Return(marks[s.Souls]) })
+	probe := federatetest.Probe(t, a)
+	for i, mark := range []int32{0, 2, 1, 0} {
+		probe.At(alsp.Time(5+i)*second, func() { federate.Send(probe, harbour.Distress{Souls: mark}) })
+	}
+	d := speeds(probe)
+	federatetest.Run(t, 12*second, a, probe)
+	d.want(t, "2 a:1 0", "3 a:1 1", "4 a:1 2", "7 a:1 0", "8 a:1 2", "9 a:1 1", "10 a:1 0")
+}
+
+func TestB11AReturnLeavesLocksWhereTheyAre(t *testing.T) {
+	a, b := open(t, "name: a; step: 1; publish: [Vessel]"), open(t, "name: b; step: 1; publish: [Vessel]")
+	v := vessels(a).Create()
+	v.SetName("old")
+	v.SetSpeed(1)
+	var mark *federate.Mark
+	a.At(second, func() {
+		mark = a.Mark()
+		v.SetName("new")
+		v.Release(harbour.VesselSpeed)
+	})
+	a.At(8*second, func() { a.Return(mark) })
+	b.At(3*second, func() { vessels(b).Get(v.ID()).Acquire(harbour.VesselSpeed) })
+	vessels(b).OnGranted(func(v *harbour.Vessel, _ federate.Attribute) { v.SetSpeed(7) })
+	d := &diary{f: b}
+	vessels(b).OnUpdate(func(v *harbour.Vessel) { d.note(v.Name(), v.Speed(), v.Owns(harbour.VesselSpeed)) })
+	federatetest.Run(t, 12*second, a, b)
+	if d.want(t, "1 old 1 false", "2 new 1 false", "9 old 7 true"); v.Owns(harbour.VesselSpeed) {
+		t.Error("the return took a lock back")
+	}
+}
+
 // trader uses all that a save has to keep. Its sum covers whatever it is handed.
 type trader struct {
 	*federate.Federate

@@ -126,6 +126,37 @@ func TestVerifyFindsPlantedFaults(t *testing.T) {
 	}
 }
 
+// Subscriptions bring all that there is, so a gap in a create set has to be planted.
+func TestWhatACreateSetLacksIsAskedFor(t *testing.T) {
+	p := newPair(t)
+	x, y, unit := p[0], p[1], model.ObjectID{Origin: "y", Number: 1}
+	step := func(errs ...error) (delivered int) {
+		if err := errors.Join(append(errs, x.Advance(Advancing, x.Now()+1), y.Advance(Advancing, y.Now()+1))...); err != nil {
+			t.Fatal(err)
+		}
+		return p.finish()
+	}
+	_, err := y.Register(1, "Unit", nil)
+	step(err, x.Subscribe("Unit", interest.Subscription{Create: []string{"a", "b"}}), y.Update(unit, 1, []Value{Float("a", 1), Float("b", 2)}))
+	step()
+	ghost := x.known(unit)
+	ghost.Shown = false
+	ghost.Forget(2)
+	ghost.Assign(2, store.Tenure{Holder: &x.nobody})
+
+	if step(y.Update(unit, 3, []Value{Float("a", 3)}), y.Update(unit, 3, []Value{Float("a", 4)})) != 0 || !ghost.Asked {
+		t.Fatal("half a create set should deliver nothing, and be asked about")
+	}
+	if got := step() + step(); got != 1 || x.Event().Type != Create {
+		t.Fatalf("%d deliveries, the last %v", got, x.Event())
+	}
+	for slot, want := range map[int]float64{1: 4, 2: 2} {
+		if got, _ := x.classes[ghost.Class].slots[slot].Type.Float(ghost.Value(slot)); got != want {
+			t.Errorf("slot %d has %v, want %v", slot, got, want)
+		}
+	}
+}
+
 func TestAnInterruptedWaitStillBinds(t *testing.T) {
 	x := newPair(t)[0]
 	if err := x.Advance(Advancing, 10); err != nil || x.Step() != Blocked {

@@ -196,6 +196,32 @@ func TestARestoreGoesThroughItsPhasesAndMayFail(t *testing.T) {
 	a.must("updateAttributeValues", car, a.values("speed=1"))
 }
 
+func TestNewsOfOwnershipIsHeardOnlyIfARestoreFails(t *testing.T) {
+	for _, succeeds := range []bool{true, false} {
+		a, b := twoServers(t)
+		car, speed := a.car(), a.attributes("speed")
+		save("one", a, b)
+		beginRestore("one", a, b)
+		// A transfer that crosses the start of a restore cannot be timed from outside, so its callback is planted.
+		a.server.mu.Lock()
+		x := a.server.federations["Traffic"]
+		a.server.mu.Unlock()
+		x.mu.Lock()
+		x.federates[0].push(&pb.RequestAttributeOwnershipRelease{ObjectInstance: car, CandidateAttributes: speed})
+		x.mu.Unlock()
+		a.must("federateRestoreComplete")
+		if succeeds {
+			b.must("federateRestoreComplete")
+			allGet([]*user{a, b}, "federationRestored")
+		} else {
+			b.must("federateRestoreNotComplete")
+			allGet([]*user{a, b}, "federationNotRestored")
+			a.gets("requestAttributeOwnershipRelease", car, speed)
+		}
+		a.quiet()
+	}
+}
+
 func TestARestoreBringsEverythingBackInANewFederation(t *testing.T) {
 	a, b := twoServers(t)
 	where, place := a.strip("X", 0, 10), a.attributes("place")

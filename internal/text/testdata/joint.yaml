@@ -12,4 +12,5 @@ interactions:
   Engagement: {target: object}
   Engagement.AirToGround: {sorties: int32}
   Engagement.AirToGround.Strafe: {rounds: int32}
+  Barrage: {centre: Position, metres: float64}
   Note: {n: int32}
