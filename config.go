@@ -14,8 +14,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/alsp/alsp/internal/connect"
 	"github.com/alsp/alsp/internal/launch"
-	"github.com/alsp/alsp/internal/path/connect"
 	"github.com/alsp/alsp/internal/refusal"
 	"github.com/alsp/alsp/internal/saves"
 	"github.com/alsp/alsp/internal/simtime"

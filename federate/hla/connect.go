@@ -15,7 +15,7 @@ import (
 	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/internal/fedpro"
 	"github.com/alsp/alsp/internal/fedpro/pb"
-	"github.com/alsp/alsp/internal/keys"
+	"github.com/alsp/alsp/internal/path/keys"
 )
 
 var transports = map[string]string{"hla": "tcp", "hla+tls": "tls", "hla+ws": "ws", "hla+wss": "wss"}

@@ -19,10 +19,10 @@ import (
 	"github.com/alsp/alsp/federate"
 	"github.com/alsp/alsp/federate/hla"
 	"github.com/alsp/alsp/federate/linktest"
+	"github.com/alsp/alsp/internal/connect"
 	"github.com/alsp/alsp/internal/fedpro"
 	rti "github.com/alsp/alsp/internal/hla"
-	"github.com/alsp/alsp/internal/keys"
-	"github.com/alsp/alsp/internal/path/connect"
+	"github.com/alsp/alsp/internal/path/keys"
 	"github.com/alsp/alsp/model"
 )
 

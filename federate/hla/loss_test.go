@@ -16,9 +16,9 @@ import (
 	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/federate"
 	"github.com/alsp/alsp/federate/hla"
+	"github.com/alsp/alsp/internal/connect"
 	"github.com/alsp/alsp/internal/fedpro"
 	rti "github.com/alsp/alsp/internal/hla"
-	"github.com/alsp/alsp/internal/path/connect"
 )
 
 // scene is a federation, with one log for its members and their server.

@@ -7,8 +7,8 @@ import (
 	"log/slog"
 	"net"
 
-	"github.com/alsp/alsp/internal/keys"
 	"github.com/alsp/alsp/internal/path/backbone"
+	"github.com/alsp/alsp/internal/path/keys"
 	"github.com/alsp/alsp/internal/path/link"
 	"github.com/alsp/alsp/internal/wire"
 )

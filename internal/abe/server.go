@@ -17,7 +17,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/alsp/alsp/internal/keys"
+	"github.com/alsp/alsp/internal/path/keys"
 	"github.com/alsp/alsp/internal/path/link"
 	"github.com/alsp/alsp/internal/path/local"
 	"github.com/alsp/alsp/internal/path/socket"

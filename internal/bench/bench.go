@@ -16,7 +16,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/alsp/alsp/internal/path/connect"
+	"github.com/alsp/alsp/internal/connect"
 	"github.com/alsp/alsp/internal/suggest"
 )
 

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/alsp/alsp/internal/keys"
+	"github.com/alsp/alsp/internal/path/keys"
 	"github.com/alsp/alsp/internal/process"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/alsp/alsp"
-	"github.com/alsp/alsp/internal/keys"
 	"github.com/alsp/alsp/internal/launch"
+	"github.com/alsp/alsp/internal/path/keys"
 	"github.com/alsp/alsp/internal/text"
 	"github.com/alsp/alsp/model"
 )

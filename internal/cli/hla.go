@@ -14,7 +14,7 @@ import (
 
 	"github.com/alsp/alsp/internal/fedpro"
 	"github.com/alsp/alsp/internal/hla"
-	"github.com/alsp/alsp/internal/keys"
+	"github.com/alsp/alsp/internal/path/keys"
 	"github.com/alsp/alsp/internal/saves"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/connect"
 	"github.com/alsp/alsp/internal/hla"
-	"github.com/alsp/alsp/internal/path/connect"
 	"github.com/alsp/alsp/model"
 )
 

@@ -16,7 +16,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/alsp/alsp/internal/alsptest"
-	"github.com/alsp/alsp/internal/path/connect"
+	"github.com/alsp/alsp/internal/connect"
 )
 
 func start(t *testing.T, cmd *exec.Cmd) {

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/connect"
 	"github.com/alsp/alsp/internal/launch"
-	"github.com/alsp/alsp/internal/path/connect"
 	"github.com/alsp/alsp/internal/path/link"
 	"github.com/alsp/alsp/internal/process"
 	"github.com/alsp/alsp/internal/saves"

@@ -23,7 +23,7 @@ import (
 
 	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/internal/alsptest"
-	"github.com/alsp/alsp/internal/path/connect"
+	"github.com/alsp/alsp/internal/connect"
 	"github.com/alsp/alsp/internal/process"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"unsafe"
 
-	"github.com/alsp/alsp/internal/text/syntax"
+	"github.com/alsp/alsp/internal/syntax"
 	"github.com/alsp/alsp/model"
 )
 

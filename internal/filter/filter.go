@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/alsp/alsp/internal/refusal"
-	"github.com/alsp/alsp/internal/text/syntax"
+	"github.com/alsp/alsp/internal/syntax"
 	"github.com/alsp/alsp/model"
 )
 

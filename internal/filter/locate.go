@@ -3,7 +3,7 @@ package filter
 import (
 	"math"
 
-	"github.com/alsp/alsp/internal/text/syntax"
+	"github.com/alsp/alsp/internal/syntax"
 	"github.com/alsp/alsp/model"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/alsp/alsp/internal/text/syntax"
+	"github.com/alsp/alsp/internal/syntax"
 	"github.com/alsp/alsp/model"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/alsp/alsp/internal/text/syntax"
+	"github.com/alsp/alsp/internal/syntax"
 )
 
 // region is an area of the Earth's surface. It takes a position in either form, so that each shape

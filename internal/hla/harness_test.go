@@ -14,9 +14,9 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	"github.com/alsp/alsp/internal/connect"
 	"github.com/alsp/alsp/internal/fedpro"
 	"github.com/alsp/alsp/internal/fedpro/pb"
-	"github.com/alsp/alsp/internal/path/connect"
 	"github.com/alsp/alsp/internal/stream"
 )
 

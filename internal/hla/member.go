@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/alsp/alsp/internal/acm"
+	"github.com/alsp/alsp/internal/connect"
 	"github.com/alsp/alsp/internal/fedpro"
-	"github.com/alsp/alsp/internal/path/connect"
 	"github.com/alsp/alsp/internal/path/mailbox"
 	"github.com/alsp/alsp/internal/stream"
 	"github.com/alsp/alsp/internal/wire"

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/alsp/alsp/internal/connect"
 	"github.com/alsp/alsp/internal/fedpro"
-	"github.com/alsp/alsp/internal/path/connect"
 )
 
 // Options configure a Server.

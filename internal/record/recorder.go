@@ -17,7 +17,7 @@ import (
 	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/internal/acm"
 	"github.com/alsp/alsp/internal/acm/record"
-	"github.com/alsp/alsp/internal/path/connect"
+	"github.com/alsp/alsp/internal/connect"
 	"github.com/alsp/alsp/internal/simtime"
 	"github.com/alsp/alsp/internal/stream"
 	"github.com/alsp/alsp/internal/wire"

@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/alsp/alsp"
-	"github.com/alsp/alsp/internal/text/syntax"
+	"github.com/alsp/alsp/internal/syntax"
 )
 
 // line builds one line of output. Every part but the first brings the space before it.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/internal/refusal"
-	"github.com/alsp/alsp/internal/text/syntax"
+	"github.com/alsp/alsp/internal/syntax"
 )
 
 // ErrNoResign ends a session whose simulation left without resigning. The others see a loss.

@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/alsp/alsp/internal/syntax"
 	"github.com/alsp/alsp/internal/text"
-	"github.com/alsp/alsp/internal/text/syntax"
 )
 
 const (

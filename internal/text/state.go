@@ -7,7 +7,7 @@ import (
 
 	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/internal/refusal"
-	"github.com/alsp/alsp/internal/text/syntax"
+	"github.com/alsp/alsp/internal/syntax"
 )
 
 // remoteState is the alsp.State of the simulation at the other end. It is called during a wait.

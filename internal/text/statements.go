@@ -8,7 +8,7 @@ import (
 	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/internal/launch"
 	"github.com/alsp/alsp/internal/refusal"
-	"github.com/alsp/alsp/internal/text/syntax"
+	"github.com/alsp/alsp/internal/syntax"
 )
 
 func (s *session) carryOut(st *syntax.Statement) error {

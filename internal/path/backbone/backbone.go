@@ -22,7 +22,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/nats-io/nats.go"
 
-	"github.com/alsp/alsp/internal/keys"
+	"github.com/alsp/alsp/internal/path/keys"
 	"github.com/alsp/alsp/internal/wire"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
-	"github.com/alsp/alsp/internal/keys"
 	"github.com/alsp/alsp/internal/path/backbone/natstest"
+	"github.com/alsp/alsp/internal/path/keys"
 	"github.com/alsp/alsp/internal/wire"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/alsp/alsp/internal/keys"
+	"github.com/alsp/alsp/internal/path/keys"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/alsp/alsp/internal/keys"
+	"github.com/alsp/alsp/internal/path/keys"
 )
 
 // A greeting is the magic and one byte for the version of the protocol. Both ends send it at once.

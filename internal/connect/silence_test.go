@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/alsp/alsp/internal/abe"
-	"github.com/alsp/alsp/internal/path/connect"
+	"github.com/alsp/alsp/internal/connect"
 )
 
 // freezer makes an ABE look stopped: while it is locked, connections stay open and nothing passes, not even a close.

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/alsp/alsp/internal/keys"
 	"github.com/alsp/alsp/internal/path/backbone"
+	"github.com/alsp/alsp/internal/path/keys"
 	"github.com/alsp/alsp/internal/path/link"
 	"github.com/alsp/alsp/internal/path/local"
 	"github.com/alsp/alsp/internal/path/mailbox"

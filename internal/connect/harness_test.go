@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/alsp/alsp/internal/abe"
+	"github.com/alsp/alsp/internal/connect"
 	"github.com/alsp/alsp/internal/path/backbone/natstest"
-	"github.com/alsp/alsp/internal/path/connect"
 	"github.com/alsp/alsp/internal/stream"
 	"github.com/alsp/alsp/internal/wire"
 )

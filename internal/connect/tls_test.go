@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/alsp/alsp/internal/abe"
-	"github.com/alsp/alsp/internal/keys"
-	"github.com/alsp/alsp/internal/path/connect"
+	"github.com/alsp/alsp/internal/connect"
+	"github.com/alsp/alsp/internal/path/keys"
 	"github.com/alsp/alsp/internal/wire"
 )
 

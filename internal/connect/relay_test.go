@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/alsp/alsp/internal/abe"
-	"github.com/alsp/alsp/internal/path/connect"
+	"github.com/alsp/alsp/internal/connect"
 	"github.com/alsp/alsp/internal/stream"
 	"github.com/alsp/alsp/internal/wire"
 )

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/alsp/alsp/internal/path/connect"
+	"github.com/alsp/alsp/internal/connect"
 	"github.com/alsp/alsp/internal/wire"
 )
 

@@ -19,7 +19,7 @@ func TestGrammarHasNoConflictsAndTheParserIsCurrent(t *testing.T) {
 		t.Fatalf("goyacc: %v\n%s%s", err, report, &complaints)
 	}
 	if !bytes.Equal(generatedCode(t, fresh), generatedCode(t, "grammar.go")) {
-		t.Error("grammar.go is stale: run go generate ./internal/text/syntax")
+		t.Error("grammar.go is stale: run go generate ./internal/syntax")
 	}
 }
 

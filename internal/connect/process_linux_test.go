@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/alsp/alsp/internal/path/connect"
+	"github.com/alsp/alsp/internal/connect"
 	"github.com/alsp/alsp/internal/path/local"
 	"github.com/alsp/alsp/internal/path/mailbox"
 	"github.com/alsp/alsp/internal/wire"

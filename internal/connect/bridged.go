@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/alsp/alsp/internal/keys"
+	"github.com/alsp/alsp/internal/path/keys"
 	"github.com/alsp/alsp/internal/path/link"
 	"github.com/alsp/alsp/internal/path/local"
 	"github.com/alsp/alsp/internal/path/mailbox"

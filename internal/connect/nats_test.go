@@ -14,9 +14,9 @@ import (
 	"github.com/nats-io/nkeys"
 
 	"github.com/alsp/alsp/internal/abe"
-	"github.com/alsp/alsp/internal/keys"
+	"github.com/alsp/alsp/internal/connect"
 	"github.com/alsp/alsp/internal/path/backbone/natstest"
-	"github.com/alsp/alsp/internal/path/connect"
+	"github.com/alsp/alsp/internal/path/keys"
 	"github.com/alsp/alsp/internal/wire"
 )
 
