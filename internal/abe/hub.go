@@ -32,6 +32,8 @@ type hub struct {
 	freeIndexes    []int
 	absent         []*node // in the order in which their grace ends
 	departed       stream.Departed
+	own            bool // it serves one member, which connects to NATS itself
+	strays         map[wire.NodeID]bool
 
 	unseen    map[wire.NodeID]unseen
 	excused   stream.Departed // the nodes that nobody waits for
@@ -57,6 +59,7 @@ type port struct {
 
 	uplink       *uplink
 	mesh         *mesh
+	own          bool    // the other end is a member's own ABE
 	introduced   bool    // we have sent our Relays
 	behind       []relay // not empty once it is a trunk
 	pulse        link.Pulse
@@ -69,6 +72,7 @@ func newHub(name string, o Options) *hub {
 	h := &hub{
 		self: relay{id: rand.Uint64(), name: name}, log: o.Logger, grace: o.Grace, now: spin.Now(),
 		nodes: map[wire.NodeID]*node{}, confederations: map[string]*confederation{}, unseen: map[wire.NodeID]unseen{},
+		own: o.own, strays: map[wire.NodeID]bool{},
 	}
 	if o.Restarted {
 		h.unsettle()

@@ -125,9 +125,9 @@ func TestIdleMembersHearFromTheABEOnceABeat(t *testing.T) {
 func TestALoopPutsTheOlderLinkToTheTest(t *testing.T) {
 	b := newBench(t, 0)
 	old, aside, fresh := b.connect(), b.connect(), b.connect()
-	b.feed(old, wire.Buffer{link.Relays}.Int(2).Fixed(1).Text("dead").Fixed(2).Text("leaf"))
-	b.feed(aside, wire.Buffer{link.Relays}.Int(1).Fixed(3).Text("other"))
-	err := b.handle(fresh, wire.Buffer{link.Relays}.Int(1).Fixed(2).Text("leaf"))
+	b.feed(old, wire.Buffer{link.Relays}.Bool(false).Int(2).Fixed(1).Text("dead").Fixed(2).Text("leaf"))
+	b.feed(aside, wire.Buffer{link.Relays}.Bool(false).Int(1).Fixed(3).Text("other"))
+	err := b.handle(fresh, wire.Buffer{link.Relays}.Bool(false).Int(1).Fixed(2).Text("leaf"))
 	if !errors.Is(err, errLoop) || old.conn.Backlog() == 0 || aside.conn.Backlog() > 0 {
 		t.Errorf("got %v, with %d bytes for the older link and %d for another", err, old.conn.Backlog(), aside.conn.Backlog())
 	}
@@ -144,7 +144,7 @@ func TestPlainTextOffLoopbackNeedsConsent(t *testing.T) {
 }
 
 func FuzzFrames(f *testing.F) {
-	relays := wire.Buffer{link.Relays}.Int(1).Fixed(7).Text("other")
+	relays := wire.Buffer{link.Relays}.Bool(false).Int(1).Fixed(7).Text("other")
 	up := link.Announcement{ID: 2, Epoch: 2}.Append(nil)
 	f.Add(uint8(0), []byte(relays), []byte(up), routeFrame(5, 0))
 	f.Add(uint8(2), []byte(up), []byte(link.AppendGone(nil, 2, "why")), []byte(link.Wave{Token: 1}.Append(nil)))

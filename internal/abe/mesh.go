@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"slices"
 
 	"github.com/alsp/alsp/internal/path/backbone"
 	"github.com/alsp/alsp/internal/path/keys"
@@ -62,12 +63,18 @@ func (h *hub) setView(m *mesh, view backbone.View) {
 	case view.Problem != nil && (was == nil || was.Error() != view.Problem.Error()):
 		h.log.Warn("not linked; trying again", "peer", m.String(), "cause", view.Problem)
 	}
+	for _, site := range view.Missing {
+		if h.own && !slices.Contains(m.view.Missing, site) { // it may have ended before our time
+			h.flood(nil, link.AppendID(h.frame[:0], link.Ask, site.ID))
+		}
+	}
 	m.view = view
 }
 
 // StartOwn starts an ABE for one member that connects to NATS itself. It fails soon if no server lets it in.
 // The member reaches it by Dial.
 func StartOwn(ctx context.Context, urls []string, id wire.NodeID, confederation string, o Options) (*Server, error) {
+	o.own = true
 	s := newServer(&o)
 	m, err := s.newMesh(urls, backbone.MemberSite(id, confederation), o)
 	if err == nil {

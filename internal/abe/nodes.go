@@ -71,14 +71,6 @@ func (h *hub) onMembership(p *port, kind byte, r *wire.Reader) error {
 	return r.Err()
 }
 
-func (h *hub) tellIfGone(p *port, id wire.NodeID) bool {
-	why, gone := h.departed.Why(id)
-	if gone {
-		h.send(p, link.AppendGone(h.frame[:0], id, why))
-	}
-	return gone
-}
-
 func (h *hub) onUp(p *port, a link.Announcement) error {
 	if h.tellIfGone(p, a.ID) {
 		if !p.isTrunk() { // stay connected, so that it can read the news
@@ -108,6 +100,7 @@ func (h *hub) onUp(p *port, a link.Announcement) error {
 	old := n.local()
 	n.via, n.Epoch = p, a.Epoch
 	delete(h.unseen, n.ID)
+	delete(h.strays, n.ID)
 	h.absent = remove(h.absent, n)
 	if old != nil {
 		h.close(old, errMoved)
@@ -170,26 +163,8 @@ func (h *hub) forget(n *node) {
 // withdraw forgets a node that can no longer be reached. The members are not told: they wait for it.
 func (h *hub) withdraw(n *node) {
 	h.flood(n.via, link.AppendID(h.frame[:0], link.Away, n.ID))
+	h.noteStray(n.ID)
 	h.forget(n)
-}
-
-// bury tells everybody that a node has ended.
-func (h *hub) bury(id wire.NodeID, why string, source *port) {
-	if !h.departed.Add(id, why) {
-		return
-	}
-	delete(h.unseen, id)
-	frame := link.AppendGone(h.frame[:0], id, why)
-	if n := h.nodes[id]; n != nil {
-		h.spread(n, source, frame)
-		h.forget(n)
-		return
-	}
-	for _, p := range h.ports { // its confederation is not known here
-		if source.feeds(p) && (p.member != nil || p.isTrunk()) {
-			h.send(p, frame)
-		}
-	}
 }
 
 // onDisconnect starts the grace time if the connection was closed. One that only fell silent is no evidence of death.

@@ -44,6 +44,8 @@ type Options struct {
 	// Restarted says that members of an earlier ABE may be about to return, so newcomers must wait a moment for them.
 	Restarted bool
 	Logger    *slog.Logger
+
+	own bool
 }
 
 // Server is a running ABE.

@@ -32,7 +32,7 @@ func (h *hub) relays(chosen func(trunk *port) bool) []relay {
 func (h *hub) introduce(p *port) {
 	p.introduced = true
 	relays := h.relays(func(trunk *port) bool { return trunk.feeds(p) })
-	frame := h.frame[:0].Byte(link.Relays).Int(len(relays))
+	frame := h.frame[:0].Byte(link.Relays).Bool(h.own).Int(len(relays))
 	for _, r := range relays {
 		frame = frame.Fixed(r.id).Text(r.name)
 	}
@@ -53,6 +53,7 @@ func (h *hub) onTopology(p *port, kind byte, r *wire.Reader) error {
 	if kind == link.Loop {
 		return fmt.Errorf("%w: %q", errLoop, link.ReadText(r))
 	}
+	p.own = r.Bool()
 	theirs := make([]relay, r.Below(maxRelays))
 	for i := range theirs {
 		theirs[i] = relay{id: r.Fixed(), name: link.ReadText(r)}
@@ -94,9 +95,7 @@ func (h *hub) graft(p *port) {
 	if p.uplink != nil {
 		p.uplink.problem = nil
 	}
-	for id := range h.departed.All() {
-		h.tellIfGone(p, id)
-	}
+	h.shareDepartures(p)
 	for id := range h.excused.All() {
 		if _, gone := h.departed.Why(id); !gone {
 			h.send(p, link.AppendID(h.frame[:0], link.Excuse, id))

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nkeys"
@@ -17,6 +18,7 @@ import (
 	"github.com/alsp/alsp/internal/connect"
 	"github.com/alsp/alsp/internal/path/backbone/natstest"
 	"github.com/alsp/alsp/internal/path/keys"
+	"github.com/alsp/alsp/internal/stream"
 	"github.com/alsp/alsp/internal/wire"
 )
 
@@ -49,6 +51,39 @@ func TestStreamsSurviveTheLossOfNATSServers(t *testing.T) {
 	g.noneDown()
 	nodes[2].Shutdown()
 	g.until("health", func() bool { return strings.Contains(g[0].Health(), "no connection to "+nodes[0].ClientURL()) })
+}
+
+func TestMemberOnNATSHearsOfADepartureThatItMissed(t *testing.T) {
+	t.Parallel()
+	broker := natstest.Start(t, server.Options{})
+	site, err := abe.Start(abe.Options{Listen: anyPort, Peers: []string{broker.ClientURL()}, Grace: time.Minute, Logger: silent})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer site.Close()
+	c, url := newCable(t, broker.ClientURL())
+	g := assemble(t, 2, []string{url}, []string{site.URL()})
+	c.unplugged.Lock()
+	_ = (<-c.conns).Close()
+	_ = g[1].Close()
+	c.unplugged.Unlock()
+	g[:1].until("the departure", func() bool { return g[0].down[g[1].ID()] == stream.Closed })
+}
+
+func TestNewcomerOnNATSIsNotSentThePast(t *testing.T) {
+	t.Parallel()
+	broker := natstest.Start(t, server.Options{})
+	site := startABE(t, anyPort, broker.ClientURL())
+	stayer := assemble(t, 1, []string{site.URL()})
+	const leavers = 500
+	for range leavers {
+		_ = open(t, "test", site.URL()).Close()
+	}
+	newcomer := open(t, "test", broker.ClientURL())
+	append(stayer, newcomer).until("ready", func() bool { return newcomer.ready })
+	if counters, err := broker.Varz(nil); err != nil || counters.InBytes > leavers*24 {
+		t.Errorf("NATS took %d bytes for one join (%v)", counters.InBytes, err)
+	}
 }
 
 func TestSpacesAreApart(t *testing.T) {

@@ -122,18 +122,19 @@ type cable struct {
 	conns     chan net.Conn
 }
 
-func newCable(t *testing.T, server *abe.Server) (*cable, string) {
+func newCable(t *testing.T, url string) (*cable, string) {
+	scheme, address, _ := strings.Cut(url, "://")
 	c := &cable{conns: make(chan net.Conn, 100)}
-	return c, serve(t, func(near net.Conn) {
+	return c, scheme + strings.TrimPrefix(serve(t, func(near net.Conn) {
 		c.unplugged.RLock()
-		far, err := net.Dial("tcp", strings.TrimPrefix(server.URL(), "tcp://"))
+		far, err := net.Dial("tcp", address)
 		c.unplugged.RUnlock()
 		if err == nil {
 			c.conns <- far
 			go func() { _, _ = io.Copy(far, near); _ = far.Close() }()
 			_, _ = io.Copy(near, far)
 		}
-	})
+	}), "tcp")
 }
 
 func TestMemberThatReturnsInTimeIsKept(t *testing.T) {
@@ -143,7 +144,7 @@ func TestMemberThatReturnsInTimeIsKept(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer server.Close()
-	c, url := newCable(t, server)
+	c, url := newCable(t, server.URL())
 	g := assemble(t, 3, []string{url}, []string{server.URL()}, []string{server.URL()})
 	c.unplugged.Lock()
 	_ = (<-c.conns).Close()
@@ -157,7 +158,7 @@ func TestMemberThatReturnsInTimeIsKept(t *testing.T) {
 func TestMemberThatReturnsLateIsToldItWasDropped(t *testing.T) {
 	t.Parallel()
 	server := startABE(t, anyPort)
-	c, url := newCable(t, server)
+	c, url := newCable(t, server.URL())
 	g := assemble(t, 2, []string{url}, []string{server.URL()})
 	c.unplugged.Lock()
 	_ = (<-c.conns).Close()

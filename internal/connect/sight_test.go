@@ -11,7 +11,7 @@ import (
 // brokenTree has one member at the root, and one at a leaf whose link to the root is unplugged.
 func brokenTree(t *testing.T) (g group, root string, c *cable) {
 	server := startABE(t, anyPort)
-	c, url := newCable(t, server)
+	c, url := newCable(t, server.URL())
 	g = assemble(t, 2, []string{server.URL()}, []string{startABE(t, anyPort, url).URL()})
 	c.unplugged.Lock()
 	_ = (<-c.conns).Close()

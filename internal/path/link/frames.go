@@ -28,7 +28,8 @@ const (
 	Echo
 	// Answer ends an Echo, or says what holds it up: token, obstacle (empty at the end).
 	Answer
-	// Relays lists the ABEs on the sender's side of a link: count, then id and name of each. It is an ABE's first frame.
+	// Relays lists the ABEs on the sender's side of a link: whether it is a member's own, count, then id and name of each.
+	// It is an ABE's first frame.
 	Relays
 	// Loop says that the sender closes a link between ABEs because it would make a loop: reason.
 	Loop

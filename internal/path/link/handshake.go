@@ -16,7 +16,7 @@ import (
 // A greeting is the magic and one byte for the version of the protocol. Both ends send it at once.
 const (
 	magic   = "ALSP link "
-	version = '2'
+	version = '3'
 	// tlsHello begins a TLS handshake.
 	tlsHello = "\x16\x03"
 )
