@@ -72,3 +72,50 @@ func ExampleFederate_Mark() {
 	}
 	// Output: 2 12
 }
+
+// Of the ferry's speeds, the radar hears only those that are more than two knots from the last.
+func ExampleCheck() {
+	ferry := configured("name: ferry\nconfederation: sound\nstep: 60\nend: 360\npublish: [Vessel]\nexpect: [ferry, radar]")
+	vessels := federate.ObjectsOf[harbour.Vessel](ferry)
+	federate.Check(vessels, harbour.VesselSpeed, federate.DeadBand(2.0))
+	marie := vessels.Create()
+	ferry.OnCycle(func() { marie.SetSpeed(marie.Speed() + 1) })
+	go ferry.Run(context.Background()) //nolint:errcheck // the radar would hear of a failure
+
+	radar := configured("name: radar\nconfederation: sound\nexpect: [ferry, radar]")
+	federate.ObjectsOf[harbour.Vessel](radar).OnUpdate(func(v *harbour.Vessel) {
+		if v.Updated(harbour.VesselSpeed) {
+			fmt.Println(radar.Now(), v.Speed())
+		}
+	})
+	if err := radar.Run(context.Background()); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// 120 1
+	// 300 4
+}
+
+func ExampleSend() {
+	yacht := configured("name: yacht\nconfederation: bay\nlookahead: 10\npublish: [Distress]\nexpect: [yacht, tug]")
+	yacht.At(alsp.Minute, func() { federate.Send(yacht, harbour.Distress{Souls: 4}) })
+	go yacht.Run(context.Background()) //nolint:errcheck // the tug would hear of a failure
+
+	tug := configured("name: tug\nconfederation: bay\nexpect: [yacht, tug]")
+	federate.OnInteraction(tug, func(d harbour.Distress) { fmt.Println(tug.Now(), tug.Delivery().From, d.Souls) })
+	if err := tug.Run(context.Background()); err != nil {
+		log.Fatal(err)
+	}
+	// Output: 70 yacht 4
+}
+
+func ExampleFederate_Every() {
+	f := configured("name: buoy\nconfederation: shoal\nend: 100")
+	f.Every(45*alsp.Second, func() { fmt.Println(f.Now(), "flash") })
+	if err := f.Run(context.Background()); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// 45 flash
+	// 90 flash
+}

@@ -49,3 +49,26 @@ func ExampleModel_Extend() {
 	// 2 Unit.Ground 7
 	// 3 Unit.Air 5
 }
+
+func ExampleType_Append() {
+	type position struct{ Lat, Lon float64 }
+	t, _ := model.MustParse(joint).Type("Position")
+	data, _ := t.Append(nil, position{50, 8.5})
+
+	var back position
+	err := t.Decode(data, &back)
+	fmt.Printf("%x\n%v %v\n", data, back, err)
+	// Output:
+	// 40490000000000004021000000000000
+	// {50 8.5} <nil>
+}
+
+func ExampleType_Select() {
+	t, _ := model.MustParse(joint).Type("Position")
+	data, _ := t.FromJSON(nil, []byte(`{"lat": 50, "lon": 8.5}`))
+
+	lon, _ := t.Select("lon")
+	part, _ := lon.Locate(data)
+	fmt.Println(lon.Type.Float(part))
+	// Output: 8.5 <nil>
+}
