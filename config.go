@@ -18,6 +18,7 @@ import (
 	"github.com/alsp/alsp/internal/launch"
 	"github.com/alsp/alsp/internal/refusal"
 	"github.com/alsp/alsp/internal/saves"
+	"github.com/alsp/alsp/internal/settings"
 	"github.com/alsp/alsp/internal/simtime"
 	"github.com/alsp/alsp/internal/stream"
 	"github.com/alsp/alsp/model"
@@ -84,20 +85,6 @@ const (
 	Halt LossPolicy = "halt"
 )
 
-// State is the simulation's own part of a confederation save. Its methods run on the goroutine that waits.
-type State interface {
-	// Save returns the state. It is called in the wait that would carry the simulation past the save's time,
-	// before that wait delivers any event. An error aborts the save, and the run goes on.
-	Save(label string, at Time) ([]byte, error)
-	// Restore takes the state back, with the time last granted. Declarations, objects, locks and queued events are
-	// back in place, and the simulation must repeat the wait that Save interrupted, without sending again.
-	Restore(label string, at Time, state []byte) error
-}
-
-func envList(name string) []string {
-	return strings.FieldsFunc(os.Getenv(name), func(r rune) bool { return r == ',' })
-}
-
 // fromEnv fills an empty field.
 func fromEnv[T comparable](field *T, name string, parse func(string) (T, error)) (err error) {
 	var zero T
@@ -109,9 +96,10 @@ func fromEnv[T comparable](field *T, name string, parse func(string) (T, error))
 	return nil
 }
 
-func trimmed(given []string, env string) (list []string) {
+// listOrEnv returns the items given, less spaces, or if there are none those of a variable.
+func listOrEnv(given []string, env string) (list []string) {
 	if len(given) == 0 {
-		given = envList(env)
+		return settings.Split(os.Getenv(env))
 	}
 	for _, item := range given {
 		if item = strings.TrimSpace(item); item != "" {
@@ -124,7 +112,7 @@ func trimmed(given []string, env string) (list []string) {
 // complete fills in from the environment and the defaults.
 func (c *Config) complete() error {
 	c.Name, c.Key = cmp.Or(c.Name, os.Getenv("ALSP_NAME")), cmp.Or(c.Key, os.Getenv("ALSP_KEY"))
-	c.Connect, c.Expect = trimmed(c.Connect, "ALSP_CONNECT"), trimmed(c.Expect, "ALSP_EXPECT")
+	c.Connect, c.Expect = listOrEnv(c.Connect, "ALSP_CONNECT"), listOrEnv(c.Expect, "ALSP_EXPECT")
 	c.OnLoss = cmp.Or(c.OnLoss, LossPolicy(os.Getenv("ALSP_ON_LOSS")), Continue)
 	c.Saves, c.Restore = cmp.Or(c.Saves, os.Getenv("ALSP_SAVES"), saves.DefaultDir), cmp.Or(c.Restore, os.Getenv("ALSP_RESTORE"))
 	c.Confederation, c.Logger = cmp.Or(c.Confederation, os.Getenv("ALSP_CONFEDERATION")), cmp.Or(c.Logger, slog.Default())

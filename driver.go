@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/alsp/alsp/internal/acm"
+	"github.com/alsp/alsp/internal/acm/journal"
 	"github.com/alsp/alsp/internal/stream"
 )
 
@@ -168,4 +169,25 @@ func (s *Simulation) detach() error {
 	s.dozing = true
 	s.rouse()
 	return s.node.Close()
+}
+
+// call makes a call that does not wait.
+func (s *Simulation) call(do func() error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := do(); err != nil {
+		return err
+	}
+	return s.sent()
+}
+
+// noted makes a call that a recorder is to hear of.
+func (s *Simulation) noted(call journal.Call, do func() error) error {
+	return s.call(func() error {
+		err := do()
+		if err == nil {
+			s.core.Note(call)
+		}
+		return err
+	})
 }

@@ -14,11 +14,13 @@ type Handler func(*Event)
 
 // Event is a delivery: an event or a dispatch.
 type Event struct {
+	// Type says which of the other fields are set.
 	Type EventType
 	// Time is the event's stamp, or Untimed for a dispatch.
 	Time Time
 	// From is the sender, or the member that a Wanted, Joined, Resigned or Lost is about.
-	From   string
+	From string
+	// Object is the one created, updated or deleted, or whose attributes are granted, denied or wanted.
 	Object ObjectID
 	// Class is the object's own class, or the interaction's own kind.
 	Class *model.Class

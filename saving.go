@@ -8,8 +8,24 @@ import (
 	"time"
 
 	"github.com/alsp/alsp/internal/acm"
+	"github.com/alsp/alsp/internal/acm/journal"
 	"github.com/alsp/alsp/internal/saves"
 )
+
+// State is the simulation's own part of a confederation save. Its methods run on the goroutine that waits.
+type State interface {
+	// Save returns the state. It is called in the wait that would carry the simulation past the save's time,
+	// before that wait delivers any event. An error aborts the save, and the run goes on.
+	Save(label string, at Time) ([]byte, error)
+	// Restore takes the state back, with the time last granted. Declarations, objects, locks and queued events are
+	// back in place, and the simulation must repeat the wait that Save interrupted, without sending again.
+	Restore(label string, at Time, state []byte) error
+}
+
+// Save asks for a confederation save at a time. Every regulating member later gets Committed or Aborted.
+func (s *Simulation) Save(label string, at Time) error {
+	return s.noted(journal.Call{Op: journal.Save, Name: label, At: at}, func() error { return s.core.Save(label, at) })
+}
 
 type resumed struct {
 	label string
@@ -96,54 +112,4 @@ func (s *Simulation) restart(ctx context.Context) error {
 		return err
 	}
 	return ErrRestored
-}
-
-// vault does a core's disk work in the background, one job after the other, so that the run goes on meanwhile.
-type vault struct {
-	s    *Simulation
-	last chan struct{}
-}
-
-func (v *vault) later(job func() error, report func(*acm.Core, error)) {
-	s, core, before, done := v.s, v.s.core, v.last, make(chan struct{})
-	v.last = done
-	s.storing.Go(func() {
-		defer close(done)
-		if before != nil {
-			<-before
-		}
-		err := job()
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if s.core == core && !s.detached {
-			report(core, err)
-			s.flush()
-			s.prod()
-		}
-	})
-}
-
-func (v *vault) Write(info acm.SaveInfo, part []byte) {
-	c := &v.s.config
-	v.later(func() error { return saves.WritePart(c.Saves, info, c.Name, part) }, func(core *acm.Core, err error) { core.Stored(info.ID, err) })
-}
-
-func (v *vault) Commit(info acm.SaveInfo) {
-	c := &v.s.config
-	v.later(func() error { return saves.Commit(c.Saves, c.Confederation, info) }, func(core *acm.Core, err error) { core.Committed(info.ID, err) })
-}
-
-func (v *vault) Discard(info acm.SaveInfo) {
-	v.later(func() error {
-		saves.DiscardPart(v.s.config.Saves, info, v.s.config.Name)
-		return nil
-	}, func(*acm.Core, error) {})
-}
-
-func (v *vault) Check(label string) ([]string, error) {
-	manifest, err := saves.ReadManifest(v.s.config.Saves, label)
-	if err == nil {
-		_, err = saves.ReadPart(v.s.config.Saves, manifest, v.s.config.Name)
-	}
-	return manifest.Members, err
 }

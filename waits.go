@@ -116,21 +116,6 @@ func (s *Simulation) Sync(ctx context.Context, label string, h Handler) error {
 	})
 }
 
-// Inconsistency is a fault in the distributed object database: its Object, its Attribute, and Why it is one.
-type Inconsistency = acm.Inconsistency
-
-// Verify compares what every member holds. It finds attributes with two owners, objects whose class is in dispute,
-// and attributes that their holder does not have.
-func (s *Simulation) Verify(ctx context.Context, h Handler) (faults []Inconsistency, err error) {
-	err = s.wait(func() error {
-		err := s.core.Verify()
-		if err == nil {
-			err = s.drive(ctx, h)
-		}
-		if err == nil {
-			faults = s.core.Faults()
-		}
-		return err
-	})
-	return faults, err
-}
+// Reachable returns the latest time that Advance would grant without waiting, by what has arrived so far.
+// A display can sleep, Poll and advance to it, which costs the others less than waking for every event.
+func (s *Simulation) Reachable() Time { return read(s, (*acm.Core).Reachable) }

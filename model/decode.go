@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"strconv"
+
+	"github.com/alsp/alsp/internal/jsonnum"
 )
 
 // One walk serves checking, skipping and printing, so they cannot disagree.
@@ -99,7 +101,7 @@ func (t *Type) walkScalar(dst, data []byte, r reading) ([]byte, error) {
 	}
 	switch t.Kind {
 	case KindFloat:
-		return appendJSONFloat(dst, t.float(data), 8*t.Size), nil
+		return jsonnum.AppendFloat(dst, t.float(data), 8*t.Size), nil
 	case KindBool:
 		return strconv.AppendBool(dst, t.get(data) != 0), nil
 	case KindChar:

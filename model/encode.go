@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/alsp/alsp/internal/jsonnum"
 	"github.com/alsp/alsp/internal/suggest"
 )
 
@@ -81,7 +82,7 @@ func (t *Type) encodeString(dst, src []byte, i int) ([]byte, int, error) {
 		dst, err = t.appendBase64(dst, s)
 		return dst, end, err
 	case KindFloat:
-		if v, ok := nonFinite(s); ok {
+		if v, ok := jsonnum.NonFinite(s); ok {
 			dst, err = t.AppendFloat(dst, v)
 			return dst, end, err
 		}
@@ -102,7 +103,7 @@ func (t *Type) appendBase64(dst, s []byte) ([]byte, error) {
 }
 
 func (t *Type) encodeLiteral(dst, src []byte, i int) (out []byte, end int, err error) {
-	switch end = scanNumber(src, i); {
+	switch end = jsonnum.End(src, i); {
 	case t.Kind == KindBool && bytes.HasPrefix(src[i:], []byte("true")):
 		return t.put(dst, 1), i + len("true"), nil
 	case t.Kind == KindBool && bytes.HasPrefix(src[i:], []byte("false")):
@@ -117,7 +118,7 @@ func (t *Type) encodeLiteral(dst, src []byte, i int) (out []byte, end int, err e
 		return out, end, err
 	case t.Kind == KindInt, t.Kind == KindUint, t.Kind == KindEnum && !t.Closed:
 		digits, negative := bytes.CutPrefix(src[i:end], []byte("-"))
-		magnitude, ok := wholeNumber(digits)
+		magnitude, ok := jsonnum.Whole(digits)
 		if !ok {
 			return dst, i, t.cannotHold(excerpt(src[i:end]))
 		}
@@ -147,25 +148,6 @@ func (t *Type) encodeArray(dst, src []byte, i int, w writing) (out []byte, end i
 			return dst, i, withinElement(n, err)
 		}
 	}
-}
-
-// part returns a field of a record. A variant's parts are its discriminant and
-// then its alternatives.
-func (t *Type) part(k int) *Field {
-	switch {
-	case t.Kind == KindRecord:
-		return &t.Fields[k]
-	case k == 0:
-		return &t.Discriminant
-	}
-	return &t.Alternatives[k-1].Field
-}
-
-func (t *Type) parts() int {
-	if t.Kind == KindVariant {
-		return 1 + len(t.Alternatives)
-	}
-	return len(t.Fields)
 }
 
 // findPart tries the likely part first.

@@ -29,6 +29,8 @@ type module struct {
 	needs []func(*inventory) error
 }
 
+var errNoFile = errors.New("no model file was given")
+
 // Load reads and merges model files of any format. A folder stands for the
 // model files in it. The result does not depend on the order of the files.
 func Load(files ...string) (*Model, error) {
@@ -68,7 +70,7 @@ type File struct {
 // ParseFiles is Load for files in memory.
 func ParseFiles(files ...File) (*Model, error) {
 	if len(files) == 0 {
-		return nil, errors.New("no model file was given")
+		return nil, errNoFile
 	}
 	modules := make([]*module, len(files))
 	for i, file := range files {
@@ -93,7 +95,7 @@ var extensions = []string{".yaml", ".yml", ".xml", ".fed"}
 
 func expand(paths []string) (files []string, err error) {
 	if len(paths) == 0 {
-		return nil, errors.New("no model file was given")
+		return nil, errNoFile
 	}
 	for _, path := range paths {
 		if info, err := os.Stat(path); err != nil || !info.IsDir() {

@@ -9,6 +9,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
+
+	"github.com/alsp/alsp/internal/jsonnum"
 )
 
 // goValues are the rules of encoding/json, except that floats need not be
@@ -23,7 +25,7 @@ func marshalNumber(e *jsontext.Encoder, pointer any) error {
 		return e.WriteValue([]byte(*n))
 	}
 	if v := reflect.ValueOf(pointer).Elem(); v.CanFloat() && (math.IsNaN(v.Float()) || math.IsInf(v.Float(), 0)) {
-		return e.WriteValue(appendJSONFloat(nil, v.Float(), 64))
+		return e.WriteValue(jsonnum.AppendFloat(nil, v.Float(), 64))
 	}
 	return errors.ErrUnsupported
 }
@@ -37,7 +39,7 @@ func unmarshalNonFinite(d *jsontext.Decoder, pointer any) error {
 	if err != nil {
 		return err
 	}
-	f, ok := nonFinite([]byte(token.String()))
+	f, ok := jsonnum.NonFinite([]byte(token.String()))
 	if !ok {
 		return errors.New("a string cannot be stored in a float")
 	}

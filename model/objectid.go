@@ -1,6 +1,7 @@
 package model
 
 import (
+	"bytes"
 	"fmt"
 	"strconv"
 	"strings"
@@ -48,4 +49,10 @@ func (id *ObjectID) UnmarshalText(text []byte) (err error) {
 		*id, err = ParseObjectID(string(text))
 	}
 	return err
+}
+
+func isObjectID(v []byte) bool {
+	colon := bytes.LastIndexByte(v, ':')
+	_, err := strconv.ParseUint(string(v[colon+1:]), 10, 64)
+	return len(v) == 0 || colon > 0 && err == nil
 }

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"fmt"
 	"strings"
 )
 
@@ -138,44 +137,6 @@ func (t *Type) Alternative(discriminant int64) *Alternative {
 	return &t.Alternatives[i]
 }
 
-// valueError says which part of a value does not fit its type.
-type valueError struct {
-	path string // such as "route[2].lat"
-	err  error
-}
-
-func (e *valueError) Error() string { return e.path + ": " + e.err.Error() }
-
-func (e *valueError) Unwrap() error { return e.err }
-
-// within puts one more step in front of the path of err.
-func within(step string, err error) error {
-	inner, ok := err.(*valueError) //nolint:errorlint // only an unwrapped path may be lengthened
-	switch {
-	case !ok:
-		return &valueError{step, err}
-	case strings.HasPrefix(inner.path, "["):
-		return &valueError{step + inner.path, inner.err}
-	}
-	return &valueError{step + "." + inner.path, inner.err}
-}
-
-func withinElement(i int, err error) error { return within(fmt.Sprintf("[%d]", i), err) }
-
-func (t *Type) cannotHold(what string) error { return fmt.Errorf("%v cannot hold %s", t, what) }
-
-type text interface{ ~string | ~[]byte }
-
-// excerpt copies the start of s for an error message, so s does not escape.
-func excerpt[S text](s S) string {
-	const most = 80
-	short := append(make([]byte, 0, most+3), s[:min(len(s), most)]...)
-	if len(s) > most {
-		short = append(short, "..."...)
-	}
-	return string(short)
-}
-
 func roundUp(n, boundary int) int { return (n + boundary - 1) &^ (boundary - 1) }
 
 // pad appends zeros until the value that starts at dst[start] is on a boundary.
@@ -184,4 +145,23 @@ func pad(dst []byte, start, boundary int) []byte {
 		dst = append(dst, 0)
 	}
 	return dst
+}
+
+// part returns a field of a record. A variant's parts are its discriminant and
+// then its alternatives.
+func (t *Type) part(k int) *Field {
+	switch {
+	case t.Kind == KindRecord:
+		return &t.Fields[k]
+	case k == 0:
+		return &t.Discriminant
+	}
+	return &t.Alternatives[k-1].Field
+}
+
+func (t *Type) parts() int {
+	if t.Kind == KindVariant {
+		return 1 + len(t.Alternatives)
+	}
+	return len(t.Fields)
 }

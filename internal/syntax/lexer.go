@@ -5,6 +5,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/alsp/alsp/internal/jsonnum"
 	"github.com/alsp/alsp/internal/refusal"
 )
 
@@ -109,7 +110,7 @@ func (p *state) objectOr(token int, name string) int {
 		return token
 	}
 	from := p.pos + 1
-	p.pos = skipDigits(p.line, from)
+	p.pos = jsonnum.SkipDigits(p.line, from)
 	p.statement.Origin = name
 	p.setNumber(from, p.pos)
 	return tObject
@@ -218,10 +219,3 @@ func isSpace(c byte) bool   { return c == ' ' || c == '\t' || c == '\r' || c == 
 func isDigit(c byte) bool   { return c-'0' < 10 }
 func isLetter(c byte) bool  { return (c|0x20)-'a' < 26 || c == '_' }
 func isNumeral(c byte) bool { return isDigit(c) || c == '-' || c == '+' || c == '.' }
-
-func skipDigits(text []byte, i int) int {
-	for i < len(text) && isDigit(text[i]) {
-		i++
-	}
-	return i
-}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 
+	"github.com/alsp/alsp/internal/jsonnum"
 	"github.com/alsp/alsp/internal/refusal"
 )
 
@@ -87,33 +88,6 @@ func (p *state) skipBrackets() {
 	}
 }
 
-// numberLength measures the JSON number that text begins with, or returns 0.
-func numberLength(text []byte) int {
-	has := func(i int, a, b byte) bool { return i < len(text) && (text[i] == a || text[i] == b) }
-	from := 0
-	if has(0, '-', '-') {
-		from++
-	}
-	end := skipDigits(text, from)
-	if end == from || end > from+1 && text[from] == '0' {
-		return 0
-	}
-	if has(end, '.', '.') {
-		from = end + 1
-		end = skipDigits(text, from)
-	}
-	if end > from && has(end, 'e', 'E') {
-		if from = end + 1; has(from, '+', '-') {
-			from++
-		}
-		end = skipDigits(text, from)
-	}
-	if end == from {
-		return 0
-	}
-	return end
-}
-
 func (p *state) explainValues() error {
 	if p.err != nil {
 		return p.err
@@ -125,3 +99,6 @@ func (p *state) explainValues() error {
 	}
 	return refusal.New(refusal.Syntax, `%s at column %d: the values must be one JSON object that ends the line, such as {"name": "A", "size": 3}`, why, column)
 }
+
+// numberLength measures the JSON number that text begins with, or returns 0.
+func numberLength(text []byte) int { return max(jsonnum.End(text, 0), 0) }

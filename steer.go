@@ -172,12 +172,3 @@ func (in *Inspector) runTo(ctx context.Context, s standing, t Time) (standing, e
 	order.At, order.Origin = int64(t), t
 	return in.issue(ctx, s, order)
 }
-
-// makeRoomForSave moves a pause on to the time of a save, which could never be taken otherwise.
-func (in *Inspector) makeRoomForSave(ctx context.Context, members, asker []acm.Respondent) error {
-	if s, at := sumUp(members), asker[0].Answer.SaveAt; s.order.Paused && Time(s.order.At) < at {
-		_, err := in.runTo(ctx, s, at)
-		return err
-	}
-	return nil
-}
