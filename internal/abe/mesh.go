@@ -11,6 +11,7 @@ import (
 	"github.com/alsp/alsp/internal/path/backbone"
 	"github.com/alsp/alsp/internal/path/keys"
 	"github.com/alsp/alsp/internal/path/link"
+	"github.com/alsp/alsp/internal/path/socket"
 	"github.com/alsp/alsp/internal/wire"
 )
 
@@ -100,7 +101,7 @@ func StartOwn(ctx context.Context, urls []string, id wire.NodeID, confederation 
 
 // Dial connects to the ABE from within this process.
 func (s *Server) Dial(context.Context) (net.Conn, error) {
-	near, far := net.Pipe()
+	near, far := socket.NewPipe()
 	s.running.Go(func() { s.greet(far) })
 	return near, nil
 }

@@ -97,6 +97,7 @@ type Backbone struct {
 	calls   chan func()
 	ctx     context.Context
 	running sync.WaitGroup
+	carrier carrier
 
 	now, connectedAt, beaconAt, censusAt time.Time
 	tickedAt, stalledAt                  time.Time
@@ -108,6 +109,7 @@ type Backbone struct {
 // New checks the URLs and the credentials, and connects to nothing yet.
 func New(o Options) (*Backbone, error) {
 	b := &Backbone{Options: o, inbox: make(chan *nats.Msg, inboxSize), calls: make(chan func(), 64), peers: map[wire.NodeID]*peer{}}
+	b.carrier.site = b
 	var err error
 	b.address, err = parse(o.URLs, o.Security)
 	return b, err

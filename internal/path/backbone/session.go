@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
-	"net"
 	"sync/atomic"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/alsp/alsp/internal/path/keys"
 	"github.com/alsp/alsp/internal/path/link"
+	"github.com/alsp/alsp/internal/path/socket"
 	"github.com/alsp/alsp/internal/wire"
 )
 
@@ -42,8 +42,14 @@ const (
 
 // session is the near end of a pipe whose far end the ABE has.
 type session struct {
-	pipe                net.Conn
-	sent                atomic.Uint64
+	peer             *peer
+	pipe             *socket.Pipe
+	subject          string
+	number           uint64
+	sent             atomic.Uint64
+	greeted          atomic.Bool
+	queued, finished bool // the carrier's
+
 	received, confirmed uint64
 	began, checkAt      time.Time
 	admitted            bool
@@ -85,29 +91,18 @@ func (b *Backbone) tendSession(p *peer) {
 }
 
 func (b *Backbone) startSession(p *peer, number uint64) {
-	near, far := net.Pipe()
-	s := &session{pipe: near, began: b.now, checkAt: b.now.Add(checkInterval)}
+	near, far := socket.NewPipe()
+	s := &session{peer: p, pipe: near, subject: b.subject(token(p.ID), b.Site.ID), number: number, began: b.now, checkAt: b.now.Add(checkInterval)}
 	p.session, p.number = s, number
-	subject := b.subject(token(p.ID), b.Site.ID)
-	var greeted atomic.Bool
-	b.running.Go(func() {
-		closed := errors.Is(b.carry(s, subject, number), io.EOF) && greeted.Load()
-		if closed {
-			_ = b.nc.Publish(subject, appendHead(nil, messageEnd, number, 1)) // even if Run has ended
-		}
-		b.call(func() {
-			if p.session == s {
-				b.endSession(p, closed)
-			}
-		})
-	})
+	b.running.Add(1) // until the carrier has finished with it
+	near.Watch(func() { b.carrier.attend(s) })
 	b.running.Go(func() {
 		if err := link.Greet(b.ctx, far); err != nil {
 			b.warnOfMismatch(p, err)
 			_ = far.Close()
 			return
 		}
-		greeted.Store(true)
+		s.greeted.Store(true)
 		b.Linked(far)
 		b.call(func() {
 			s.admitted = true
@@ -127,21 +122,19 @@ func (b *Backbone) warnOfMismatch(p *peer, err error) {
 	}
 }
 
-// carry publishes what the ABE writes, in pieces that the server takes.
-func (b *Backbone) carry(s *session, subject string, number uint64) error {
-	defer s.pipe.Close()
-	message := make([]byte, max(min(int(b.nc.MaxPayload()), maxChunk), 2*headSize))
-	for {
-		n, err := s.pipe.Read(message[headSize:])
-		if err != nil {
-			return err
-		}
-		appendHead(message[:0], messageData, number, s.sent.Load())
-		if err := b.nc.Publish(subject, message[:headSize+n]); err != nil {
-			return err
-		}
-		s.sent.Add(1)
+// finish is for a session of which nothing more can be carried.
+func (b *Backbone) finish(s *session, cause error) {
+	defer b.running.Done()
+	_ = s.pipe.Close()
+	closed := errors.Is(cause, io.EOF) && s.greeted.Load()
+	if closed {
+		_ = b.nc.Publish(s.subject, appendHead(nil, messageEnd, s.number, 1)) // even if Run has ended
 	}
+	b.call(func() {
+		if s.peer.session == s {
+			b.endSession(s.peer, closed)
+		}
+	})
 }
 
 func (b *Backbone) endSession(p *peer, declined bool) {
@@ -189,7 +182,7 @@ func (b *Backbone) onSession(p *peer, message []byte) {
 		}
 	case kind == messageData && count == s.received:
 		s.received++
-		_, _ = s.pipe.Write(r.Rest()) // if the ABE has closed its end, carry says so
+		_, _ = s.pipe.Write(r.Rest()) // if the ABE has closed its end, the carrier finds out
 	case kind == messageCheck && count <= s.received:
 		b.say(p, messageConfirm, count)
 	case kind == messageConfirm:

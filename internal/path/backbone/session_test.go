@@ -2,13 +2,13 @@ package backbone
 
 import (
 	"log/slog"
-	"net"
 	"testing"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 
 	"github.com/alsp/alsp/internal/path/backbone/natstest"
+	"github.com/alsp/alsp/internal/path/socket"
 )
 
 // A site that missed the end of its session would keep it for ever, since only the lower id opens another.
@@ -48,7 +48,7 @@ func TestDeadABEIsFoundOutThoughNothingIsSentToIt(t *testing.T) {
 	}
 	defer b.close()
 	dead, began := b.meet(Site{ID: 3}), time.Now()
-	pipe, _ := net.Pipe()
+	pipe, _ := socket.NewPipe()
 	dead.heard, dead.session, b.now = began, &session{pipe: pipe}, began.Add(beaconInterval+2*tickInterval)
 	b.tendSession(dead)
 	select {

@@ -1,7 +1,7 @@
 // Package socket lets one goroutine drive many framed connections without ever blocking on one.
 //
 // Go's own network poller hands every arrival from thread to thread, which costs more than a time step.
-// On Linux a socket, plain or under TLS, is therefore taken away from it and read directly. Any other
+// On Linux a socket, plain or under TLS, is therefore taken away from it and read directly, and so is a Pipe. Any other
 // net.Conn works too, through a pair of goroutines.
 package socket
 
@@ -54,6 +54,11 @@ func NewPoller() (*Poller, error) {
 func (p *Poller) Add(raw net.Conn) *Conn {
 	c := &Conn{}
 	flag := func() { p.flag(c) }
+	if pipe, ok := raw.(*Pipe); ok {
+		c.endpoint = pipe
+		pipe.Watch(flag)
+		return c
+	}
 	if c.endpoint = p.system.adopt(raw, c); c.endpoint == nil {
 		c.endpoint = p.system.seal(raw, c, flag)
 	}

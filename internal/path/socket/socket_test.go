@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/http/httptest"
+	"os"
 	"testing"
 	"time"
 )
@@ -50,6 +51,7 @@ func TestFramesCrossAFullConnectionDrivenOnlyByThePoller(t *testing.T) {
 	for name, connect := range map[string]func(*testing.T) (near, far net.Conn){
 		"plain":  pair,
 		"sealed": securePair,
+		"piped":  func(*testing.T) (near, far net.Conn) { return NewPipe() },
 		"pumped": func(t *testing.T) (near, far net.Conn) {
 			near, far = pair(t)
 			return wrapped{near}, wrapped{far}
@@ -95,5 +97,28 @@ func TestFramesCrossAFullConnectionDrivenOnlyByThePoller(t *testing.T) {
 				t.Errorf("%d frames are missing, with error %v", len(frames), err)
 			}
 		})
+	}
+}
+
+func TestPipeBlocksLikeAConnection(t *testing.T) {
+	near, far := NewPipe()
+	_ = far.SetDeadline(time.Now().Add(time.Millisecond))
+	if _, err := far.Read(make([]byte, 1)); !errors.Is(err, os.ErrDeadlineExceeded) {
+		t.Errorf("a read of nothing ended with %v", err)
+	}
+	sent := bytes.Repeat([]byte("0123456789"), pipeBuffer)
+	if n, err := far.Write(sent); n != pipeBuffer || !errors.Is(err, os.ErrDeadlineExceeded) {
+		t.Errorf("a write that nobody reads took %d bytes and ended with %v", n, err)
+	}
+	_ = far.SetDeadline(time.Time{})
+	go func() {
+		_, _ = far.Write(sent[pipeBuffer:])
+		_ = far.Close()
+	}()
+	if got, err := io.ReadAll(near); err != nil || !bytes.Equal(got, sent) {
+		t.Errorf("%d of %d bytes came, with error %v", len(got), len(sent), err)
+	}
+	if _, err := near.Write(sent); !errors.Is(err, io.ErrClosedPipe) {
+		t.Errorf("a write after the other end closed ended with %v", err)
 	}
 }
