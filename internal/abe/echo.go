@@ -123,7 +123,7 @@ func (h *hub) advance(e *echo) bool {
 			h.send(e.origin, link.Announcement{Index: spare, ID: id}.Append(h.frame[:0]))
 		}
 	}
-	h.pong(e.origin) // a visitor goes ahead in spite of any trouble, and must know of it
+	h.pong(e.origin, h.ownTroubles()) // a visitor goes ahead in spite of any trouble, and must know of it
 	h.answer(e, "")
 	return true
 }

@@ -130,7 +130,7 @@ func (h *hub) handle(p *port, frame []byte) error {
 	case kind == link.Echo || kind == link.Answer:
 		h.onEcho(p, kind, &r)
 	case kind == link.Ping:
-		h.pong(p)
+		h.pong(p, h.ownTroubles())
 	case kind == link.Pong:
 		p.troubles = link.ReadPong(&r)
 	default:
@@ -194,24 +194,4 @@ func (h *hub) shutDown() {
 		p.conn.Close()
 	}
 	h.ports, h.trunks, h.nodes = nil, nil, nil
-}
-
-func (h *hub) links() []Link {
-	var links []Link
-	for _, p := range h.ports {
-		if p.member != nil || p.isTrunk() {
-			links = append(links, Link{Name: p.name, ABE: p.isTrunk(), Sent: p.conn.Sent, Received: p.conn.Received, Messages: p.conn.Queued})
-		}
-	}
-	for _, u := range h.uplinks {
-		if u.problem != nil {
-			links = append(links, Link{Name: u.dialer.String(), ABE: true, Problem: u.problem.Error()})
-		}
-	}
-	for _, m := range h.meshes {
-		if m.view.Problem != nil {
-			links = append(links, Link{Name: m.String(), ABE: true, Problem: m.view.Problem.Error()})
-		}
-	}
-	return links
 }

@@ -3,8 +3,6 @@ package abe
 import (
 	"errors"
 	"fmt"
-	"net"
-	"syscall"
 	"time"
 
 	"github.com/alsp/alsp/internal/path/link"
@@ -165,29 +163,4 @@ func (h *hub) withdraw(n *node) {
 	h.flood(n.via, link.AppendID(h.frame[:0], link.Away, n.ID))
 	h.noteStray(n.ID)
 	h.forget(n)
-}
-
-// onDisconnect starts the grace time if the connection was closed. One that only fell silent is no evidence of death.
-func (h *hub) onDisconnect(n *node, cause error) {
-	var failure net.Error
-	if errors.As(cause, &failure) && failure.Timeout() || errors.Is(cause, errStuck) ||
-		errors.Is(cause, syscall.EHOSTUNREACH) || errors.Is(cause, syscall.ENETUNREACH) {
-		h.loseSight(n, n.via.name)
-		return
-	}
-	n.via, n.graceEnds = nil, h.now+h.grace
-	h.absent = append(h.absent, n)
-}
-
-// expireAbsent returns when it is next due.
-func (h *hub) expireAbsent() time.Duration {
-	for h.lookedAt = h.now; len(h.absent) > 0; {
-		n := h.absent[0]
-		if n.graceEnds > h.now {
-			return min(n.graceEnds, h.now+graceLook)
-		}
-		h.log.Info("a member is lost", "confederation", n.Confederation)
-		h.bury(n.ID, fmt.Sprintf("its connection closed and it did not return within %v", h.grace), nil)
-	}
-	return h.never()
 }

@@ -135,32 +135,6 @@ func (s *Server) Close() error {
 	return nil
 }
 
-// Link describes one connection.
-type Link struct {
-	// Name gives the URL and computer of an ABE, or the address of a member.
-	Name string
-	// ABE says that the other end is an ABE.
-	ABE bool
-	// Sent and Received count the bytes on this connection.
-	Sent, Received uint64
-	// Messages counts the frames sent.
-	Messages uint64
-	// Problem says why a link to one of the Peers is down. It is empty for a link that works.
-	Problem string
-}
-
-// Links returns the connections, oldest first, followed by the Peers that are not linked.
-func (s *Server) Links() []Link {
-	result := make(chan []Link, 1)
-	s.call(func() { result <- s.hub.links() })
-	select {
-	case links := <-result:
-		return links
-	case <-s.ctx.Done():
-		return nil
-	}
-}
-
 // call has the loop run f, unless the Server is closing.
 func (s *Server) call(f func()) bool {
 	select {
@@ -230,23 +204,4 @@ func (s *Server) admit(conn net.Conn, p *port) {
 			s.hub.open(s.poller.Add(conn), p)
 		}
 	})
-}
-
-const sweepInterval = 500 * time.Millisecond
-
-// serve accepts the members of a local place, and reports those whose processes have ended.
-func (s *Server) serve(host *local.Host) {
-	s.running.Go(func() { s.accept(host) })
-	s.running.Go(func() {
-		for live := true; live; live = link.Pause(s.ctx, sweepInterval) {
-			for _, id := range host.Sweep() {
-				s.call(func() { s.hub.bury(id, "its process ended", nil) })
-			}
-		}
-	})
-}
-
-func localName(url string) (name string, ok bool) {
-	scheme, name, ok := strings.Cut(strings.TrimSpace(url), ":")
-	return name, ok && (scheme == "mailbox" || scheme == "loopback")
 }

@@ -8,12 +8,6 @@ import (
 	"github.com/alsp/alsp/internal/path/link"
 )
 
-// While a grace time runs, the ABE takes a turn every graceLook. A gap as long as stall shows that it was itself stopped.
-const (
-	graceLook = 250 * time.Millisecond
-	stall     = time.Second
-)
-
 // watchLinks shows the members and linked ABEs that this one runs, and returns when it is next due. It closes a silent link,
 // which is no evidence against any member, so that the tree can mend around it. Links on NATS have a watch of their own.
 func (h *hub) watchLinks() time.Duration {
@@ -24,11 +18,12 @@ func (h *hub) watchLinks() time.Duration {
 		return h.beatAt
 	}
 	h.beatAt = h.now + link.Beat
+	own := h.ownTroubles()
 	var silent []*port
 	for _, p := range h.ports {
 		linked := p.introduced && p.mesh == nil
 		if (linked || p.member != nil) && !p.blocked {
-			h.pong(p)
+			h.pong(p, own)
 		}
 		if !linked || p.pulse.Heard(p.conn.Received) {
 			continue
@@ -44,18 +39,9 @@ func (h *hub) watchLinks() time.Duration {
 	return h.beatAt
 }
 
-// renewGrace starts the grace times again after a stall, during which nobody could return.
-func (h *hub) renewGrace() {
-	if h.now > h.lookedAt+stall {
-		for _, n := range h.absent {
-			n.graceEnds = h.now + h.grace
-		}
-	}
-}
-
 // pong tells a member what concerns its confederation, and an ABE all that is wrong on this side of their link.
-func (h *hub) pong(to *port) {
-	troubles := h.ownTroubles()
+func (h *hub) pong(to *port, own []link.Trouble) {
+	troubles := slices.Clone(own)
 	for _, trunk := range h.trunks {
 		if trunk.feeds(to) {
 			troubles = append(troubles, trunk.troubles...)
@@ -69,6 +55,7 @@ func (h *hub) pong(to *port) {
 	h.send(to, link.AppendPong(h.frame[:0], troubles))
 }
 
+// ownTroubles walks all the nodes that are out of sight, so one result serves every port at a beat.
 func (h *hub) ownTroubles() (troubles []link.Trouble) {
 	if broken := h.brokenLink(); broken != "" {
 		return []link.Trouble{{Text: h.self.name + " " + broken}}

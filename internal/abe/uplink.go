@@ -3,7 +3,6 @@ package abe
 import (
 	"context"
 	"errors"
-	"net"
 	"slices"
 	"strings"
 	"time"
@@ -53,30 +52,6 @@ func (s *Server) peers(o Options, security keys.Security) (uplinks []*uplink, me
 		uplinks = append(uplinks, u)
 	}
 	return uplinks, meshes, nil
-}
-
-// bridge serves a local place if nobody else does, and otherwise links to whoever does.
-func (s *Server) bridge(u *uplink, url string, place local.Place) {
-	var done context.CancelFunc
-	u.ctx, done = context.WithCancel(s.ctx)
-	dial := func(ctx context.Context) (net.Conn, error) {
-		host, err := place.Host()
-		if err != nil {
-			return nil, err
-		}
-		if host == nil {
-			return place.Dial(ctx)
-		}
-		s.closeAtEnd(host)
-		s.serve(host)
-		s.call(func() {
-			u.problem = nil
-			s.hub.unsettle() // members look for a bridge only now and then
-		})
-		done()
-		return nil, context.Canceled
-	}
-	u.dialer = &link.Dialer{Endpoints: []link.Endpoint{{URL: url, Dial: dial}}}
 }
 
 func (s *Server) maintain(u *uplink) {
