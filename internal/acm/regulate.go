@@ -56,12 +56,6 @@ func (c *Core) Request(mode Mode, reach Reach, t simtime.Time) error {
 	return c.Advance(mode, t)
 }
 
-// Regulating reports whether we hold the others' time back, or have asked to.
-func (c *Core) Regulating() bool { return c.regulating() }
-
-// Lookahead returns the lookahead last set.
-func (c *Core) Lookahead() simtime.Time { return c.self.lookahead }
-
 // Regulate begins the wait that makes us regulating. When it is done, Now is late enough for all the others.
 func (c *Core) Regulate(lookahead simtime.Time) error {
 	if err := c.free(); err != nil {

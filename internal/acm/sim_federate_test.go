@@ -41,9 +41,9 @@ func (f *federation) think(a *actor) {
 	case now >= 1000:
 		a.stage = leaving - 1
 		a.await("sync", func(c *Core) error { return c.Sync("done") })
-	case a.step > 2*a.steps && c.Regulating():
+	case a.step > 2*a.steps && c.regulating():
 		a.advance(Advancing, 1000)
-	case !c.Regulating() && (a.step > 2*a.steps || f.mixed && a.step == 2 || a.roll(3) == 0):
+	case !c.regulating() && (a.step > 2*a.steps || f.mixed && a.step == 2 || a.roll(3) == 0):
 		lookahead := simtime.Time(a.roll(3))
 		a.await(fmt.Sprint("regulate ", lookahead), func(c *Core) error { return c.Regulate(lookahead) })
 	default:
@@ -54,14 +54,14 @@ func (f *federation) think(a *actor) {
 
 func (f *federation) send(a *actor) {
 	c := a.core
-	for i := a.roll(4); i > 0 && c.Regulating() && c.Earliest() < 500; i-- {
+	for i := a.roll(4); i > 0 && c.regulating() && c.Earliest() < 500; i-- {
 		m := &stampedMessage{from: a, at: c.Earliest() + simtime.Time(a.roll(2)*a.roll(9)), got: map[*actor]int{}}
 		f.sent = append(f.sent, m)
 		c.Annotate(fmt.Append(nil, len(f.sent)), uint64(len(f.sent)))
 		a.must(c.Interact("Radio", m.at, []Value{Int("n", int64(len(f.sent)))}))
 		a.w.trace("%s > message %d at %d", a.name, len(f.sent), m.at)
 	}
-	if !a.config.Federate || !c.Regulating() {
+	if !a.config.Federate || !c.regulating() {
 		return
 	}
 	switch choice, i := a.roll(12), slices.IndexFunc(f.sent, func(m *stampedMessage) bool { return m.from == a && !m.retracted && m.at > c.Earliest() }); {

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/alsp/alsp/internal/record"
+	"github.com/alsp/alsp/internal/text"
 )
 
 func newDiffCommand() *cobra.Command {
@@ -32,7 +33,7 @@ func newDiffCommand() *cobra.Command {
 				fmt.Fprintf(out, "the runs differ at event %d, time %v, sent by %q\n", d.Event, d.Time, d.Member)
 			}
 			for i, line := range d.Lines {
-				fmt.Fprintf(out, "%s: %s\n", record.Printable(args[i]), cmp.Or(line, "(nothing more)"))
+				fmt.Fprintf(out, "%s: %s\n", text.Printable(args[i]), cmp.Or(line, "(nothing more)"))
 			}
 			if len(d.Values) > 0 {
 				fmt.Fprintf(out, "values that differ: %q\n", d.Values)

@@ -9,8 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
-	"strconv"
-	"strings"
+	"path/filepath"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -18,6 +17,7 @@ import (
 	"github.com/alsp/alsp/internal/launch"
 	"github.com/alsp/alsp/internal/process"
 	"github.com/alsp/alsp/internal/record"
+	"github.com/alsp/alsp/internal/text"
 )
 
 func newReplayCommand() *cobra.Command {
@@ -108,11 +108,10 @@ func replayAround(cmd *cobra.Command, replay *record.Replay, contents *record.Co
 func memberEnvironment(replay *record.Replay, reports string) []string {
 	c := replay.Config
 	binary, _ := os.Executable() // without it, clients look for alsp in PATH
-	return []string{
-		"ALSP_BIN=" + binary, "ALSP_NAME=" + replay.Except, "ALSP_REPORT=" + reports, "ALSP_MODEL=" + os.Getenv("ALSP_MODEL"),
-		"ALSP_CONFEDERATION=" + c.Confederation, "ALSP_CONNECT=" + strings.Join(c.Connect, ","), "ALSP_EXPECT=" + strings.Join(c.Expect, ","),
-		"ALSP_KEY=" + c.Key, "ALSP_INSECURE=" + strconv.FormatBool(c.Insecure),
-	}
+	return launch.Member{
+		Binary: binary, Reports: reports, Name: replay.Except, Models: filepath.SplitList(os.Getenv("ALSP_MODEL")),
+		Confederation: c.Confederation, Connect: c.Connect, Expect: c.Expect, Key: c.Key, Insecure: c.Insecure,
+	}.Variables()
 }
 
 func checkDigest(cmd *cobra.Command, contents *record.Contents, name, reports string) error {
@@ -141,7 +140,7 @@ func printOutcomes(cmd *cobra.Command, outcomes []record.Outcome) error {
 		if o.Refused > 0 {
 			outcome += fmt.Sprintf(", %d calls refused", o.Refused)
 		}
-		fmt.Fprintf(table, "%s\t%v\t%016x\t%s\n", record.Printable(o.Name), o.Time, o.Digest, outcome)
+		fmt.Fprintf(table, "%s\t%v\t%016x\t%s\n", text.Printable(o.Name), o.Time, o.Digest, outcome)
 	}
 	return table.Flush()
 }

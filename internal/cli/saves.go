@@ -14,8 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/alsp/alsp/internal/record"
 	"github.com/alsp/alsp/internal/saves"
+	"github.com/alsp/alsp/internal/text"
 )
 
 func newSavesCommand() *cobra.Command {
@@ -31,22 +31,22 @@ func newSavesCommand() *cobra.Command {
 		listed, faults := listSaves(*dir)
 		for i, fault := range faults {
 			if errors.Is(fault, saves.ErrUncommitted) {
-				cmd.PrintErrln(record.Printable(fault.Error()) + "; unless it is under way, its folder can be deleted")
+				cmd.PrintErrln(text.Printable(fault.Error()) + "; unless it is under way, its folder can be deleted")
 				faults[i] = nil
 			}
 		}
 		switch {
 		case *asJSON:
 			line, err := json.Marshal(listed)
-			faults = append(faults, report(cmd, err, "%s", record.Printable(string(line))))
+			faults = append(faults, report(cmd, err, "%s", text.Printable(string(line))))
 		case len(listed) == 0:
 			faults = append(faults, report(cmd, nil, "no saves in %q", *dir))
 		default:
 			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 			fmt.Fprintln(table, "label\ttime\twritten\tconfederation\tmembers\tparts")
 			for _, m := range listed {
-				fmt.Fprintf(table, "%s\t%v\t%s\t%s\t%s\t%s\n", record.Printable(m.Label), m.Time, m.Written.Local().Format(time.DateTime),
-					record.Printable(m.Confederation), record.Printable(strings.Join(m.Members, ", ")), record.Printable(m.parts()))
+				fmt.Fprintf(table, "%s\t%v\t%s\t%s\t%s\t%s\n", text.Printable(m.Label), m.Time, m.Written.Local().Format(time.DateTime),
+					text.Printable(m.Confederation), text.Printable(strings.Join(m.Members, ", ")), text.Printable(m.parts()))
 			}
 			faults = append(faults, table.Flush())
 		}

@@ -17,7 +17,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/alsp/alsp"
-	"github.com/alsp/alsp/internal/record"
+	"github.com/alsp/alsp/internal/text"
 )
 
 const (
@@ -82,7 +82,7 @@ func (l look) print(out io.Writer, before look, asJSON, watching bool) error {
 		if err != nil {
 			return err
 		}
-		fmt.Fprintln(&page, record.Printable(string(line)))
+		fmt.Fprintln(&page, text.Printable(string(line)))
 	} else {
 		if f, ok := out.(*os.File); ok && watching && term.IsTerminal(int(f.Fd())) {
 			page.WriteString(clearScreen)
@@ -94,7 +94,7 @@ func (l look) print(out io.Writer, before look, asJSON, watching bool) error {
 }
 
 func (l look) table(page *bytes.Buffer, before look) {
-	if fmt.Fprintln(page, record.Printable(l.Headline)); len(l.Members) == 0 {
+	if fmt.Fprintln(page, text.Printable(l.Headline)); len(l.Members) == 0 {
 		return
 	}
 	table := tabwriter.NewWriter(page, 0, 0, 2, ' ', 0)
@@ -104,12 +104,12 @@ func (l look) table(page *bytes.Buffer, before look) {
 		if m.Observer {
 			lookahead = "observer"
 		}
-		fmt.Fprintf(table, "%s\t%v\t%s\t%s\t%s\t%.1fs\t%s\n", record.Printable(m.Name), m.Time, lookahead, record.Printable(m.Mode),
-			l.traffic(m, before), m.Cost, cmp.Or(record.Printable(strings.Join(m.WaitingFor, ", ")), "-"))
+		fmt.Fprintf(table, "%s\t%v\t%s\t%s\t%s\t%.1fs\t%s\n", text.Printable(m.Name), m.Time, lookahead, text.Printable(m.Mode),
+			l.traffic(m, before), m.Cost, cmp.Or(text.Printable(strings.Join(m.WaitingFor, ", ")), "-"))
 	}
 	for _, name := range l.Missing {
 		if !slices.ContainsFunc(l.Members, func(m alsp.MemberStatus) bool { return m.Name == name }) {
-			fmt.Fprintf(table, "%s\t-\t-\tnot joined\t-\t-\t-\t-\t-\n", record.Printable(name))
+			fmt.Fprintf(table, "%s\t-\t-\tnot joined\t-\t-\t-\t-\t-\n", text.Printable(name))
 		}
 	}
 	_ = table.Flush() // into a buffer

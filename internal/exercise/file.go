@@ -10,6 +10,7 @@ import (
 	"github.com/kballard/go-shellquote"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/alsp/alsp/internal/saves"
 	"github.com/alsp/alsp/internal/settings"
 	"github.com/alsp/alsp/model"
 )
@@ -37,7 +38,7 @@ func parse(file string, data []byte) (*Exercise, error) {
 	}
 	r := &reader{Reader: settings.Reader{File: file}, dir: dir}
 	root := r.Document(data)
-	e := &Exercise{Name: defaultName, OnLoss: Halt, MaxRestarts: 3, Saves: filepath.Join(dir, "saves")}
+	e := &Exercise{Name: defaultName, OnLoss: Halt, MaxRestarts: 3, Saves: filepath.Join(dir, saves.DefaultDir)}
 	r.Fields(root, map[string]func(*yaml.Node){
 		"name":         func(n *yaml.Node) { e.Name = r.title(n) },
 		"model":        func(n *yaml.Node) { e.Models = settings.Each(n, r.existing) },

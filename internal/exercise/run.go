@@ -9,18 +9,15 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/alsp/alsp"
-	"github.com/alsp/alsp/internal/connect"
 	"github.com/alsp/alsp/internal/launch"
 	"github.com/alsp/alsp/internal/path/link"
 	"github.com/alsp/alsp/internal/process"
 	"github.com/alsp/alsp/internal/saves"
-	"github.com/alsp/alsp/internal/suggest"
 )
 
 // Options say where and how an exercise runs.
@@ -121,7 +118,7 @@ func (r *runner) attempt(ctx context.Context, isLast func(error) bool) (members 
 			members = append(members, done)
 			continue
 		}
-		member, err := r.launch(m, r.entries[i%len(r.entries)])
+		member, err := r.start(m, r.entries[i%len(r.entries)])
 		if err != nil {
 			r.stop(members)
 			return nil, fmt.Errorf("member %s cannot start: %w", m.Name, err)
@@ -131,44 +128,7 @@ func (r *runner) attempt(ctx context.Context, isLast func(error) bool) (members 
 	return members, r.supervise(ctx, members)
 }
 
-var relayCounts = map[string]int{"mailbox": 0, "tcp": 1, "tree": 3}
-
-func (r *runner) openPath(ctx context.Context) error {
-	relays, known := relayCounts[r.Path]
-	switch {
-	case len(r.Config.Connect) > 0:
-		r.entries = [][]string{r.Config.Connect}
-		return nil
-	case !known:
-		return fmt.Errorf("the path is mailbox, tcp or tree, not %q%s", r.Path, suggest.Hint(r.Path, []string{"mailbox", "tcp", "tree"}))
-	case relays == 0:
-		r.entries = [][]string{{"mailbox:"}}
-	}
-	for i := range relays {
-		cmd := exec.Command(r.Binary, "abe", "--listen", "127.0.0.1:0", "--log-level", "warn")
-		if i > 0 {
-			cmd.Args = append(cmd.Args, "--peer", r.entries[0][0])
-		}
-		cmd.Env, cmd.Stderr = process.Environment(), r.screen.writer("abe"+strconv.Itoa(i+1), r.Stderr)
-		url, relay, err := process.StartServer(ctx, cmd)
-		if err != nil {
-			return err
-		}
-		r.relays, r.entries = append(r.relays, relay), append(r.entries, []string{url})
-	}
-	return nil
-}
-
-func (r *runner) closePath() {
-	// Leaves go first, or they would complain of losing the root.
-	for i := len(r.relays) - 1; i >= 0; i-- {
-		r.relays[i].Stop()
-	}
-	r.relays, r.entries = nil, nil
-	connect.Cleanup()
-}
-
-func (r *runner) launch(m Member, urls []string) (*running, error) {
+func (r *runner) start(m Member, urls []string) (*running, error) {
 	program := m.Command[0]
 	if program == "alsp" {
 		program = r.Binary
@@ -190,38 +150,18 @@ func (r *runner) launch(m Member, urls []string) (*running, error) {
 }
 
 func (r *runner) environment(m Member, urls []string) []string {
-	settings := map[string]string{
-		"BIN":           r.Binary,
-		"NAME":          m.Name,
-		"MODEL":         strings.Join(r.Models, string(filepath.ListSeparator)),
-		"CONNECT":       strings.Join(urls, ","),
-		"CONFEDERATION": r.Config.Confederation,
-		"EXPECT":        strings.Join(r.expected(), ","),
-		"REPORT":        r.reports,
-		"SAVES":         r.Saves,
-		"ON_LOSS":       string(Halt), // so that no survivor saves a world with a member missing
+	member := launch.Member{
+		Binary: r.Binary, Reports: r.reports, Name: m.Name, Models: r.Models,
+		Confederation: r.Config.Confederation, Connect: urls, Expect: r.expected(), Key: r.Config.Key, Insecure: r.Config.Insecure,
+		Saves: r.Saves, SaveEvery: r.SaveEvery,
+		OnLoss: string(Halt), // so that no survivor saves a world with a member missing
 	}
 	if r.OnLoss.goesOn() {
-		settings["ON_LOSS"] = string(r.OnLoss)
+		member.OnLoss = string(r.OnLoss)
 	}
 	if r.inSave(m) {
-		settings["RESTORE"] = r.from.Label
+		member.Restore = r.from.Label
 	}
-	if r.SaveEvery > 0 {
-		settings["SAVE_EVERY"] = r.SaveEvery.String()
-	}
-	if r.Config.Key != "" {
-		settings["KEY"], _ = filepath.Abs(r.Config.Key)
-	}
-	if r.Config.Insecure {
-		settings["INSECURE"] = "true"
-	}
-	// Python would otherwise keep its output back until it ends.
-	env := append(process.Environment(), "PYTHONUNBUFFERED=1")
-	for name, value := range settings {
-		if value != "" {
-			env = append(env, "ALSP_"+name+"="+value)
-		}
-	}
-	return append(append(env, r.Env...), m.Env...)
+	unbuffered := []string{"PYTHONUNBUFFERED=1"} // Python would otherwise keep its output back until it ends
+	return slices.Concat(process.Environment(), unbuffered, member.Variables(), r.Env, m.Env)
 }

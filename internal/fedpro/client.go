@@ -56,21 +56,7 @@ func (c *Client) Call(ctx context.Context, request pb.Message) (pb.Message, erro
 	return r.response, r.err
 }
 
-// Ask is Call with the response's type: Ask[*pb.QueryGALTResponse](ctx, client, request).
-func Ask[Response pb.Message](ctx context.Context, c *Client, request pb.Message) (Response, error) {
-	m, err := c.Call(ctx, request)
-	return typed[Response](request, m, err)
-}
-
-func typed[Response pb.Message](request, m pb.Message, err error) (Response, error) {
-	response, ok := m.(Response)
-	if err == nil && !ok {
-		err = fmt.Errorf("a %T is answered by a %T, not a %T", request, m, response)
-	}
-	return response, err
-}
-
-// AskAll is Ask for many calls, which share their round trips. It returns the first refusal.
+// AskAll is Call for many requests with one type of response, which share their round trips. It returns the first refusal.
 func AskAll[Response pb.Message](ctx context.Context, c *Client, requests []pb.Message) ([]Response, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -85,9 +71,12 @@ func AskAll[Response pb.Message](ctx context.Context, c *Client, requests []pb.M
 		if err := c.await(ctx, func() bool { return r.arrived }); err != nil {
 			return nil, err
 		}
-		var err error
-		if responses[i], err = typed[Response](requests[i], r.response, r.err); err != nil {
-			return nil, err
+		if r.err != nil {
+			return nil, r.err
+		}
+		var ok bool
+		if responses[i], ok = r.response.(Response); !ok {
+			return nil, fmt.Errorf("a %T is answered by a %T, not a %T", requests[i], r.response, responses[i])
 		}
 	}
 	return responses, nil

@@ -62,11 +62,3 @@ func exceptionData(err error, evolved bool) *pb.ExceptionData {
 	details = strings.ToValidUTF8(details[:min(len(details), maxDetails)], "\uFFFD")
 	return &pb.ExceptionData{ExceptionName: name, Details: details}
 }
-
-const evolvedSetting = "API.version=IEEE 1516-2010"
-
-// announces reports whether a call is a connect with that among its additional settings.
-func announces(request pb.Message, setting string) bool {
-	connect, ok := request.(interface{ GetRtiConfiguration() *pb.RtiConfiguration })
-	return ok && strings.Contains(connect.GetRtiConfiguration().GetAdditionalSettings(), setting)
-}

@@ -165,7 +165,7 @@ func (s *Server) open(conn net.Conn, f frame) error {
 		_, _ = rand.Read(random[:]) // the ID is all that a resuming client has to show
 		answer.session = binary.BigEndian.Uint64(random[:])
 	}
-	session := &Session{remote: conn.RemoteAddr()}
+	session := new(Session)
 	session.start(session, s.options, answer.session, s.poller)
 	session.mu.Lock()
 	session.attach(conn, answer.append(nil, statusAccepted), none)

@@ -3,7 +3,6 @@ package fedpro
 import (
 	"fmt"
 	"log/slog"
-	"net"
 	"time"
 
 	"github.com/alsp/alsp/internal/fedpro/pb"
@@ -15,7 +14,6 @@ const readAhead = 4 << 20
 // Session is the server's end of one federate's session. Any goroutine may use it.
 type Session struct {
 	endpoint
-	remote     net.Addr
 	evolved    bool
 	pipelined  bool
 	owed       int // bytes of calls whose answers may not have left, which count against the client's window
@@ -35,39 +33,6 @@ const (
 	nobodysTurn
 	loopsTurn
 )
-
-// Call is a request that needs exactly one answer, from any goroutine and at any time.
-type Call struct {
-	// Request is one of the requests in pb.Calls, such as *pb.ConnectRequest.
-	Request pb.Message
-	// Number is its index in pb.Calls.
-	Number int
-	// Size is its length in bytes.
-	Size int
-	// More says that another call has already arrived.
-	More bool
-
-	session  *Session
-	sequence sequence
-	frequent bool // an update, an interaction or a request for time
-	patient  bool // its answer can wait for company
-}
-
-// PipelinedSetting says, among the additional settings of a connect call, that the federate does not wait for the
-// answers to updates, interactions and requests for time. They then leave with the next callback, or after
-// some milliseconds, which halves the writes and wake-ups of a time step.
-const PipelinedSetting = "alsp.pipelined=true"
-
-func isFrequent(request pb.Message) bool {
-	switch request.(type) {
-	case *pb.UpdateAttributeValuesRequest, *pb.UpdateAttributeValuesWithTimeRequest,
-		*pb.SendInteractionRequest, *pb.SendInteractionWithTimeRequest,
-		*pb.TimeAdvanceRequestRequest, *pb.TimeAdvanceRequestAvailableRequest,
-		*pb.NextMessageRequestRequest, *pb.NextMessageRequestAvailableRequest:
-		return true
-	}
-	return false
-}
 
 // Shortcut has the server's loop offer updates, interactions and requests for time to try, while the handler waits
 // in Next. All sessions wait for try, so it must not block. Next returns the calls for which it reports false.
@@ -148,59 +113,12 @@ func (s *Session) take() (call Call, ok bool) {
 	return call, call.Request != nil
 }
 
-// open decodes a call. It deals with a faulty one itself, and returns none.
-func (s *Session) open(f frame) Call {
-	request, err := calls.decode(f.body())
-	call := Call{Request: request.message, Number: request.number, Size: len(f), More: s.inbox.size > 0, session: s, sequence: f.sequence()}
-	switch call.frequent = isFrequent(call.Request); {
-	case err != nil:
-		s.expel(err)
-		return Call{}
-	case call.Request == nil:
-		call.fail(fmt.Errorf("there is no call number %d", call.Number))
-	case !call.frequent:
-		s.evolved = s.evolved || announces(call.Request, evolvedSetting)
-		s.pipelined = s.pipelined || announces(call.Request, PipelinedSetting)
-	}
-	s.owed += max(len(f), windowBytes/windowCalls)
-	if call.patient = s.pipelined && call.frequent && s.owed < windowBytes/4; !call.patient {
-		s.owed = 0
-	}
-	s.attended = true
-	return call
-}
-
 func (s *Session) terminate() {
 	_ = s.send(kindTerminated, alternative{})
 	if s.conn != nil {
 		s.conn.linger = 250 * time.Millisecond // Pitch's WebSocket client can notice a close before the message ahead of it
 	}
 	s.expel(ErrClosed)
-}
-
-// Name returns the name of the service, such as updateAttributeValuesWithTime.
-func (c Call) Name() string { return pb.Calls[c.Number].Name }
-
-// Answer queues the response, which must be of the call's own response type, or nil for an empty one.
-// If err is not nil it is sent instead: an Exception by its name, anything else as RTIinternalError.
-func (c Call) Answer(response pb.Message, err error) {
-	s := c.session
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch answer := (alternative{c.Number + 1, response}); {
-	case err != nil:
-	case c.patient:
-		err = s.sendSoon(kindCallResponse, answer, uint32(c.sequence))
-	default:
-		err = s.send(kindCallResponse, answer, uint32(c.sequence))
-	}
-	if err != nil {
-		c.fail(err)
-	}
-}
-
-func (c Call) fail(err error) {
-	_ = c.session.send(kindCallResponse, alternative{responseException, exceptionData(err, c.session.evolved)}, uint32(c.sequence))
 }
 
 // Push queues one of the callbacks in pb.Callbacks. It never blocks: a federate that is past Options.MaxUnanswered or
@@ -249,9 +167,6 @@ func (s *Session) Broken() (left time.Duration, broken bool) {
 	defer s.mu.Unlock()
 	return max(time.Until(s.windowEnds), 0), s.window != nil && s.err == nil
 }
-
-// RemoteAddr returns the address from which the session was opened.
-func (s *Session) RemoteAddr() net.Addr { return s.remote }
 
 // Expel ends the session with a cause that is not nil. The connection closes after what is queued,
 // and a resume is refused. Clients hang if they are told in any other way.

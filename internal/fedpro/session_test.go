@@ -89,7 +89,7 @@ func TestContextEndsOnlyTheWait(t *testing.T) {
 		_, err := c.Callback(ctx)
 		cancel()
 		wantError(t, err, context.DeadlineExceeded)
-		must(Ask[*pb.ConnectResponse](patient(t), c, &pb.ConnectRequest{}))(t)
+		must(c.Call(patient(t), &pb.ConnectRequest{}))(t)
 	}
 }
 

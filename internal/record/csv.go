@@ -3,32 +3,17 @@ package record
 import (
 	"bytes"
 	"encoding/csv"
-	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/text"
 	"github.com/alsp/alsp/model"
 )
 
-// Printable spells out, as \u001b and the like, every character that a terminal would obey.
-func Printable(s string) string {
-	obeyed := func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) }
-	var b strings.Builder
-	for _, r := range s {
-		if obeyed(r) {
-			fmt.Fprintf(&b, `\u%04x`, r)
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
-}
-
 // textCell keeps text from being taken for a formula.
 func textCell(s string) string {
-	s = Printable(s)
+	s = text.Printable(s)
 	if start := strings.TrimSpace(s); start != "" && strings.ContainsRune("=+-@＝＋－＠", []rune(start)[0]) {
 		return "'" + s
 	}
@@ -42,7 +27,7 @@ type column struct {
 }
 
 type table struct {
-	class   string
+	class   *model.Class
 	isKind  bool
 	columns []column
 	row     []string
@@ -61,7 +46,7 @@ func CSV(m *model.Model, name string) (heading []byte, _ Format, _ error) {
 	} else if err != nil {
 		return nil, nil, err
 	}
-	t.class = class.Name
+	t.class = class
 	for slot, a := range class.Attributes {
 		if slot > 0 || t.isKind {
 			t.addColumns(a, a.Type, nil)
@@ -84,17 +69,8 @@ func (t *table) addColumns(a *model.Attribute, part *model.Type, path []string) 
 	}
 }
 
-func (t *table) covers(e *alsp.Event) bool {
-	for class := e.Class; class != nil && t.isKind == (e.Type == alsp.Interaction); class = class.Parent {
-		if class.Name == t.class {
-			return true
-		}
-	}
-	return false
-}
-
 func (t *table) format(dst []byte, e *alsp.Event) []byte {
-	if !t.covers(e) {
+	if !e.Class.Is(t.class) {
 		return dst
 	}
 	t.row = append(t.row[:0], "", e.Type.String(), textCell(e.From), "", textCell(e.Class.Name))
@@ -132,5 +108,5 @@ func (c column) cell(e *alsp.Event) string {
 	if unquoted, isString := bytes.CutPrefix(json, []byte(`"`)); isString {
 		return textCell(strings.TrimSuffix(string(unquoted), `"`))
 	}
-	return Printable(string(json))
+	return text.Printable(string(json))
 }

@@ -103,7 +103,7 @@ func describe(count uint64, a, b *alsp.Event) *Difference {
 	d := &Difference{Event: count, Time: first.Time, Member: first.From}
 	for i, e := range []*alsp.Event{a, b} {
 		if e != nil {
-			d.Lines[i] = Printable(string(text.AppendEvent(nil, e)))
+			d.Lines[i] = text.Printable(string(text.AppendEvent(nil, e)))
 		}
 	}
 	if a != nil && b != nil && sameSubject(a, b) {

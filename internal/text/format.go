@@ -1,8 +1,15 @@
 package text
 
-import "github.com/alsp/alsp"
+import (
+	"fmt"
+	"strings"
+	"unicode"
 
-// The parts of a line, for tools that print what was recorded. None appends anything that a terminal would obey.
+	"github.com/alsp/alsp"
+)
+
+// The parts of a line, for tools that print what was recorded. None appends a control character, but values may
+// hold marks that turn the direction of text: Printable spells those out too.
 
 // AppendEvent appends the line for a delivery, without its end.
 func AppendEvent(dst []byte, e *alsp.Event) []byte { return line(dst).event(e) }
@@ -21,3 +28,21 @@ func AppendObject(dst []byte, id alsp.ObjectID) []byte { return line(dst).object
 
 // AppendStamp appends " at T", or nothing for a dispatch.
 func AppendStamp(dst []byte, t alsp.Time) []byte { return line(dst).stamp(t) }
+
+// Printable spells out, as \u001b and the like, every character that a terminal would obey.
+func Printable(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		if isObeyed(r) {
+			fmt.Fprintf(&b, `\u%04x`, r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// isObeyed reports whether a character steers a terminal, turns the direction of text or ends a line.
+func isObeyed(r rune) bool {
+	return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control)
+}

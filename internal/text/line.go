@@ -3,7 +3,6 @@ package text
 import (
 	"fmt"
 	"strconv"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/alsp/alsp"
@@ -103,7 +102,7 @@ func (l line) appendQuoted(s string) line {
 			l = append(l, `\n`...)
 		case r == '\t':
 			l = append(l, `\t`...)
-		case unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control):
+		case isObeyed(r):
 			l = fmt.Appendf(l, `\u%04x`, r)
 		default:
 			l = utf8.AppendRune(l, r)
