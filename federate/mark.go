@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/wire"
 )
 
 // Mark is a point that one federate can return to by itself. It lives in memory.
@@ -20,7 +21,7 @@ type Mark struct {
 type markedObject struct {
 	*Object
 	flags  []flags
-	values map[int][]byte
+	values []byte
 }
 
 // Mark saves the attributes that the federate owns, the set of its callbacks and components, the state named with
@@ -32,7 +33,7 @@ func (f *Federate) Mark() *Mark {
 	f.must(err)
 	for o := range f.everyObject() {
 		if o.ownsAny() {
-			values, err := o.packValues()
+			values, err := o.appendValues(nil)
 			f.must(err)
 			m.objects = append(m.objects, markedObject{o, slices.Clone(o.flags), values})
 		}
@@ -74,11 +75,13 @@ func (f *Federate) putBack(was markedObject) {
 	if o.gone && o.flags[0]&was.flags[0]&owned != 0 {
 		f.revive(o, was.flags)
 	}
+	values := wire.NewReader(was.values)
 	for slot := 1; slot < len(o.flags) && !o.gone; slot++ {
+		value := readValue(&values, was.flags[slot])
 		if o.flags[slot]&was.flags[slot]&owned == 0 {
 			continue
 		}
-		f.must(o.unpackValue(slot, was.values))
+		f.must(o.setValue(slot, value))
 		if o.flags[slot] = owned; was.flags[slot]&known != 0 {
 			o.MarkChanged(slot)
 		}

@@ -16,7 +16,6 @@ type Object struct {
 	self  codec.Message
 	id    alsp.ObjectID
 	age   uint64
-	next  *Object    // from the same origin, which was looked up after this one
 	flags []flags    // by slot
 	last  []lastSent // by slot, once anything has been sent
 

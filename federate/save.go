@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/wire"
 )
 
 // Code cannot be saved, but a restored program runs its set-up again, and so makes the same callbacks, tasks and
@@ -41,7 +42,7 @@ type snapshot struct {
 	Target        alsp.Time
 	Stopping      bool
 	Created       uint64
-	Objects       []savedObject
+	Objects       []savedObject // only in the first format
 	Touched       []alsp.ObjectID
 	Withheld      []alsp.ObjectID
 	Subscriptions []subscription
@@ -63,15 +64,6 @@ func (f *Federate) program() program {
 	return p
 }
 
-type savedObject struct {
-	ID                alsp.ObjectID
-	Class             int
-	Flags             []flags
-	Values            map[int][]byte
-	Last              []lastSent
-	Announced, Hidden bool
-}
-
 type savedEntry struct {
 	At         alsp.Time
 	Task, Item int
@@ -87,20 +79,13 @@ func (f confederationState) Save(string, alsp.Time) (data []byte, err error) {
 	for _, c := range f.classes {
 		s.Subscriptions = append(s.Subscriptions, c.subscription)
 	}
-	for o := range f.everyObject() {
-		values, err := o.packValues()
-		if err != nil {
-			return nil, err
-		}
-		s.Objects = append(s.Objects, savedObject{o.id, o.class.Index, o.flags, values, o.last, o.announced, o.hidden})
-	}
 	if s.Kept, err = f.packKept(); err != nil {
 		return nil, err
 	}
 	if err := errors.Join(f.saveCallbacks(&s), f.saveSchedule(&s)); err != nil {
 		return nil, err
 	}
-	return pack(&s)
+	return f.packState(&s)
 }
 
 func idsOf(objects []*Object) (ids []alsp.ObjectID) {
@@ -152,7 +137,8 @@ func (f *Federate) saveSchedule(s *snapshot) (err error) {
 
 func (f confederationState) Restore(label string, at alsp.Time, data []byte) error {
 	var s snapshot
-	if err := unpack(data, &s); err != nil {
+	objects, err := unpackState(data, &s)
+	if err != nil {
 		return fmt.Errorf("%s holds no federate's state: %w", label, err)
 	}
 	if s.Program != f.program() {
@@ -168,10 +154,10 @@ func (f confederationState) Restore(label string, at alsp.Time, data []byte) err
 	for i, c := range f.classes {
 		c.subscription = s.Subscriptions[i]
 	}
-	return errors.Join(f.restoreObjects(&s), f.restoreSchedule(&s), f.unpackKept(s.Kept))
+	return errors.Join(f.restoreObjects(&s, objects), f.restoreSchedule(&s), f.unpackKept(s.Kept))
 }
 
-func (f *Federate) restoreObjects(s *snapshot) error {
+func (f *Federate) restoreObjects(s *snapshot, objects []byte) error {
 	before := map[alsp.ObjectID]*Object{}
 	for o := range f.everyObject() {
 		before[o.id] = o
@@ -187,18 +173,18 @@ func (f *Federate) restoreObjects(s *snapshot) error {
 	for _, c := range f.classes {
 		c.sweep()
 	}
-	for _, saved := range s.Objects {
-		o := before[saved.ID]
-		if o != nil && o.class.Index == saved.Class && o.gone {
-			f.add(o, saved.ID)
+	var saved heading
+	for r := wire.NewReader(objects); r.More(); {
+		f.readHeading(&r, &saved)
+		o := before[saved.id]
+		if o != nil && o.class.Index == saved.class && o.gone {
+			f.add(o, saved.id)
 		} else {
-			o = f.newObject(f.classes[saved.Class], saved.ID)
+			o = f.newObject(f.classes[saved.class], saved.id)
 		}
-		o.flags, o.last, o.announced, o.hidden = saved.Flags, saved.Last, saved.Announced, saved.Hidden
-		for slot := 1; slot < len(o.flags); slot++ {
-			if err := o.unpackValue(slot, saved.Values); err != nil {
-				return err
-			}
+		o.announced, o.hidden = saved.announced, saved.hidden
+		if err := o.readState(&r); err != nil {
+			return err
 		}
 	}
 	for _, id := range s.Touched {

@@ -99,33 +99,3 @@ func (f *Federate) unpackKept(packed map[string][]byte) error {
 	}
 	return nil
 }
-
-// packValues returns an object's known values by slot.
-func (o *Object) packValues() (map[int][]byte, error) {
-	values := map[int][]byte{}
-	o.f.encoder.Reset()
-	for slot, flag := range o.flags {
-		if flag&known == 0 {
-			continue
-		}
-		data, err := o.f.encoder.Value(o.self, slot)
-		if err != nil {
-			return nil, fmt.Errorf("%s of %v: %w", o.class.names[slot], o.id, err)
-		}
-		values[slot] = bytes.Clone(data)
-	}
-	return values, nil
-}
-
-// unpackValue gives an attribute the value that packValues found, or zero.
-func (o *Object) unpackValue(slot int, values map[int][]byte) error {
-	data, ok := values[slot]
-	d := &o.f.decoder
-	d.Fresh = true
-	d.Begin(data)
-	o.self.Decode(d, slot) // with no data, that makes it zero
-	if err := d.End(); ok && err != nil {
-		return fmt.Errorf("%s of %v: %w", o.class.names[slot], o.id, err)
-	}
-	return nil
-}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/numbered"
 )
 
 // objectTable holds the objects that a federate knows.
@@ -21,8 +22,7 @@ type objectTable struct {
 
 type origin struct {
 	name    string
-	objects map[uint64]*Object
-	last    *Object // found
+	objects numbered.Table[Object]
 }
 
 func (f *Federate) nextID() alsp.ObjectID {
@@ -36,18 +36,7 @@ func (f *Federate) find(id alsp.ObjectID) *Object {
 			return nil
 		}
 	}
-	return f.lastOrigin.find(id.Number)
-}
-
-// find first tries the object that came next last time, since senders mostly go through theirs in one order.
-func (from *origin) find(number uint64) *Object {
-	last := from.last
-	if last != nil && last.next != nil && last.next.id.Number == number && !last.next.gone {
-		from.last = last.next
-	} else if from.last = from.objects[number]; last != nil && !last.gone {
-		last.next = from.last
-	}
-	return from.last
+	return f.lastOrigin.objects.Get(id.Number)
 }
 
 func (f *Federate) newObject(c *class, id alsp.ObjectID) *Object {
@@ -59,11 +48,14 @@ func (f *Federate) newObject(c *class, id alsp.ObjectID) *Object {
 }
 
 func (f *Federate) add(o *Object, id alsp.ObjectID) {
-	if f.origins[id.Origin] == nil {
-		f.origins[id.Origin] = &origin{name: id.Origin, objects: map[uint64]*Object{}}
+	from := f.origins[id.Origin]
+	if from == nil {
+		from = &origin{name: id.Origin}
+		f.origins[id.Origin] = from
 	}
 	f.seen++
-	f.origins[id.Origin].objects[id.Number], o.id, o.age, o.gone = o, id, f.seen, false
+	from.objects.Set(id.Number, o)
+	o.id, o.age, o.gone = id, f.seen, false
 	for c := o.class; c != nil; c = c.parent {
 		c.objects = append(c.objects, o)
 	}
@@ -74,8 +66,8 @@ func (f *Federate) forget(o *Object, filtered bool) {
 	if o.hidden = filtered && o.ownsAny(); o.hidden {
 		return
 	}
-	delete(f.origins[o.id.Origin].objects, o.id.Number)
-	o.gone, o.next = true, nil
+	f.origins[o.id.Origin].objects.Set(o.id.Number, nil)
+	o.gone = true
 	for c := o.class; c != nil; c = c.parent {
 		if c.removed++; c.removed > len(c.objects)/2 {
 			c.sweep()
@@ -92,9 +84,7 @@ func (c *class) sweep() {
 func (f *Federate) everyObject() iter.Seq[*Object] {
 	var all []*Object
 	for _, origin := range f.origins {
-		for _, o := range origin.objects {
-			all = append(all, o)
-		}
+		all = origin.objects.AppendTo(all)
 	}
 	slices.SortFunc(all, func(a, b *Object) int { return cmp.Compare(a.age, b.age) })
 	return slices.Values(all)

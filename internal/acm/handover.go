@@ -13,7 +13,7 @@ import (
 )
 
 func (c *Core) onLockReply(in *incoming) {
-	q := c.locks.open[in.Aux]
+	q := c.locks.open.get(in.Aux)
 	if q == nil || !slices.Contains(q.waiting, in.from) {
 		return
 	}
@@ -86,7 +86,7 @@ func (c *Core) takeOver(o *store.Object, part *lockPart) {
 
 // supersede keeps our other requests for an attribute from taking it again after we have given it away.
 func (c *Core) supersede(by *lockRequest, slot int) {
-	for _, q := range c.locks.byObject[by.object] {
+	for q := range c.locks.open.about(by.object) {
 		if i := slices.IndexFunc(q.parts, func(p lockPart) bool { return p.slot == slot }); q != by && i >= 0 {
 			q.parts[i].opposed = true
 		}
@@ -132,11 +132,7 @@ func (c *Core) sayTaken(to *member, o *store.Object) {
 
 func (c *Core) closeRequest(q *lockRequest) {
 	l := &c.locks
-	delete(l.open, q.number)
-	if l.byObject[q.object] = slices.DeleteFunc(l.byObject[q.object], func(o *lockRequest) bool { return o == q }); len(l.byObject[q.object]) == 0 {
-		delete(l.byObject, q.object)
-	}
-	if q.when.Time < 0 {
+	if l.open.remove(q); q.when.Time < 0 {
 		if l.untimed--; l.untimed == 0 {
 			c.tell(c.toStarted(), c.control(record.LocksSettled))
 		}

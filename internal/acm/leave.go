@@ -88,7 +88,7 @@ func (c *Core) leave(m *member) {
 	if unwelcoming { // we lack its notes, and the welcomes so far counted on them
 		c.askForWelcomes()
 	}
-	for _, q := range c.locks.inOrder() {
+	for _, q := range c.locks.open.inOrder() {
 		c.replyFor(m, q)
 	}
 	c.dropFromTransfers(m)
@@ -126,7 +126,7 @@ func (c *Core) onDeparture(m *member, r *record.Record, body *wire.Reader) {
 			c.sendValues(uninformed, record.Bequest, c.answerAt(r), o, 0, func(slot int) bool { return orphaned(o, slot) })
 		}
 	}
-	for _, q := range c.locks.inOrder() {
+	for _, q := range c.locks.open.inOrder() {
 		if slices.Contains(q.waiting, m) {
 			c.conclude(q, m, nil, r)
 			c.postpone()

@@ -1,7 +1,7 @@
 package acm
 
 import (
-	"maps"
+	"math"
 	"slices"
 
 	"github.com/alsp/alsp/internal/acm/record"
@@ -37,10 +37,11 @@ type lockRequest struct {
 	object  model.ObjectID
 	class   int
 	when    tag
-	careful bool // only the last reply decides
-	asked   []*member
+	careful bool      // only the last reply decides
+	asked   []*member // shared with other requests
 	waiting []*member
-	parts   []lockPart // the attributes that have no answer yet
+	parts   []lockPart   // the attributes that have no answer yet
+	earlier *lockRequest // about the same object
 }
 
 type lockPart struct {
@@ -52,27 +53,20 @@ type lockPart struct {
 
 type locks struct {
 	clock    uint64
-	open     map[uint64]*lockRequest
-	byObject map[model.ObjectID][]*lockRequest
+	open     requests
 	untimed  int
 	releases map[slotRef]tag
+
+	// Those whom the last request went to, as of a version of the roster.
+	asked    []*member
+	audience *audience
+	version  uint64
 }
 
 func (l *locks) add(q *lockRequest) {
-	if l.open == nil {
-		l.open, l.byObject = map[uint64]*lockRequest{}, map[model.ObjectID][]*lockRequest{}
-	}
-	l.open[q.number], l.byObject[q.object] = q, append(l.byObject[q.object], q)
-	if q.when.Time < 0 {
+	if l.open.add(q); q.when.Time < 0 {
 		l.untimed++
 	}
-}
-
-func (l *locks) inOrder() (requests []*lockRequest) {
-	for _, number := range slices.Sorted(maps.Keys(l.open)) {
-		requests = append(requests, l.open[number])
-	}
-	return requests
 }
 
 func (l *locks) release(o *store.Object, slot int, when tag) {
@@ -107,14 +101,9 @@ func (c *Core) Lock(id model.ObjectID, at simtime.Time, attributes []string) err
 	}
 	c.locks.clock++
 	q := &lockRequest{number: c.locks.clock, object: id, class: int(o.Class), when: when, careful: when.Time < 0}
-	q.asked = append(c.filter(func(m *member) bool { return m.Present && !m.Observer }), c.self)
-	q.waiting = slices.Clone(q.asked)
-	to := &audience{self: true}
-	for _, m := range q.asked {
-		if q.careful = q.careful || m.claiming; m.live() {
-			to.add(m)
-		}
-	}
+	asked, to := c.lockKeepers()
+	q.asked, q.waiting = asked, slices.Clone(asked)
+	q.careful = q.careful || slices.ContainsFunc(asked, func(m *member) bool { return m.claiming })
 	b := c.about(record.LockRequest, when, o, q.number)
 	for _, slot := range slots {
 		q.parts, b = append(q.parts, lockPart{slot: slot}), record.Entry{Slot: slot}.Append(b)
@@ -128,6 +117,25 @@ func (c *Core) Lock(id model.ObjectID, at simtime.Time, attributes []string) err
 		}
 	}
 	return nil
+}
+
+// lockKeepers returns the members that a request must ask, which seldom change, and the way to them.
+func (c *Core) lockKeepers() ([]*member, *audience) {
+	l, asked := &c.locks, make([]*member, 0, 16)
+	for _, m := range c.members.list {
+		if m.Present && !m.Observer {
+			asked = append(asked, m)
+		}
+	}
+	if asked = append(asked, c.self); l.version != c.members.version || !slices.Equal(asked, l.asked) {
+		l.asked, l.audience, l.version = slices.Clone(asked), &audience{self: true}, c.members.version
+		for _, m := range asked {
+			if m.live() {
+				l.audience.add(m)
+			}
+		}
+	}
+	return l.asked, l.audience
 }
 
 // replyFor stands in for the reply to an untimed request that a member will never give. What it holds is
@@ -150,7 +158,7 @@ func (c *Core) replyFor(m *member, q *lockRequest) {
 func (c *Core) onLockRequest(in *incoming) {
 	timed, when := in.record.Timed(), c.answerAt(&in.record)
 	ordered := when.Time >= 0
-	if c.locks.clock = max(c.locks.clock, in.Aux); !timed && in.from != c.self {
+	if c.locks.clock = max(c.locks.clock, min(in.Aux, math.MaxInt64)); !timed && in.from != c.self { // so that it cannot wrap round
 		in.from.claiming = true
 	}
 	origin := c.originOf(in.from, in.Origin)
@@ -214,19 +222,24 @@ func (c *Core) aboutSlots(kind record.Kind, when tag, o *store.Object, slots []i
 
 // contests reports whether an open request of ours goes before another member's.
 func (c *Core) contests(id model.ObjectID, slot int, in *incoming) bool {
-	return in.from != c.self && slices.ContainsFunc(c.locks.byObject[id], func(q *lockRequest) bool {
-		switch theirs := in.record.When; {
-		case !slices.ContainsFunc(q.parts, func(p lockPart) bool { return p.slot == slot }):
-			return false
-		case (q.when.Time < 0) != (theirs.Time < 0) || !slices.Contains(q.asked, in.from):
+	for q := range c.locks.open.about(id) {
+		if in.from != c.self && slices.ContainsFunc(q.parts, func(p lockPart) bool { return p.slot == slot }) && c.goesBefore(q, in) {
 			return true
-		case q.when != theirs:
-			return q.when.Before(theirs)
-		case theirs.Time < 0 && q.number != in.Aux:
-			return q.number < in.Aux
 		}
-		return c.self.Name < in.from.Name
-	})
+	}
+	return false
+}
+
+func (c *Core) goesBefore(q *lockRequest, in *incoming) bool {
+	switch theirs := in.record.When; {
+	case (q.when.Time < 0) != (theirs.Time < 0) || !slices.Contains(q.asked, in.from):
+		return true
+	case q.when != theirs:
+		return q.when.Before(theirs)
+	case theirs.Time < 0 && q.number != in.Aux:
+		return q.number < in.Aux
+	}
+	return c.self.Name < in.from.Name
 }
 
 func (c *Core) tellWanted(by *member, o *store.Object, slots []int, timed bool) {

@@ -142,7 +142,7 @@ func (c *Core) appendObjects(b wire.Buffer, members cast) wire.Buffer {
 		b = members.appendHolder(b.Text(origin.Name), origin.Registrant).Bool(origin.Shared)
 		b = origin.Former.Append(origin.Deleted.Append(b)).Int(len(objects))
 		for _, o := range objects {
-			b = c.appendObject(b, o, members)
+			b = c.appendObject(b.Roomy(), o, members)
 		}
 	}
 	return b
@@ -215,8 +215,8 @@ func readWhen(r *wire.Reader) tag {
 }
 
 func (c *Core) appendLocks(b wire.Buffer, members cast) wire.Buffer {
-	b = b.Uint(c.locks.clock).Int(len(c.locks.open))
-	for _, q := range c.locks.inOrder() {
+	b = b.Uint(c.locks.clock).Int(c.locks.open.count)
+	for _, q := range c.locks.open.inOrder() {
 		b = appendWhen(b.Uint(q.number).Text(q.object.Origin).Uint(q.object.Number).Int(q.class), q.when).Bool(q.careful)
 		b = members.appendSome(members.appendSome(b, q.asked), q.waiting).Int(len(q.parts))
 		for _, part := range q.parts {

@@ -12,6 +12,15 @@ var ErrMalformed = errors.New("malformed record")
 // Buffer builds a record by appending. Reader reads the same items back.
 type Buffer []byte
 
+// Roomy doubles the room of a buffer that is nearly full. It is for one that may become huge: append adds only
+// a quarter each time, and so copies everything five times over.
+func (b Buffer) Roomy() Buffer {
+	if cap(b)-len(b) > len(b)/16 {
+		return b
+	}
+	return append(make(Buffer, 0, 2*cap(b)+64), b...)
+}
+
 // Byte appends one byte.
 func (b Buffer) Byte(v byte) Buffer { return append(b, v) }
 

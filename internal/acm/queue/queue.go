@@ -89,11 +89,14 @@ func (t *tail[S]) add(from S, tag simtime.Tag, epoch uint32, records []byte) *Ru
 	t.bytes += len(records)
 	// Only the newest run of all may grow, or records would overtake their sender's others in another queue.
 	r := t.open
-	if r != nil && r.seq == t.Pool.seq && r.Tag == tag && r.From == from && r.Epoch == epoch && len(r.Data)+len(records) <= runBytes {
+	alike := r != nil && r.seq == t.Pool.seq && r.Tag == tag && r.From == from && r.Epoch == epoch
+	if alike && len(r.Data)+len(records) <= runBytes {
 		r.Data = append(r.Data, records...)
 		return nil
 	}
-	r = t.Pool.take()
+	if r = t.Pool.take(); alike && cap(r.Data) < runBytes && len(records) < runBytes/2 {
+		r.Data = make([]byte, 0, runBytes) // it is likely to fill up like the last
+	}
 	t.Pool.seq++
 	r.Tag, r.From, r.Epoch, r.seq, r.Data = tag, from, epoch, t.Pool.seq, append(r.Data, records...)
 	t.open = r

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/alsp/alsp/internal/numbered"
 	"github.com/alsp/alsp/internal/wire"
 )
 
@@ -20,10 +21,7 @@ type Origin struct {
 	// Shared says that an attribute of one of its objects has changed hands.
 	Shared bool
 
-	// Most simulations number their objects from near zero, and those are found by index.
-	dense  []*Object
-	sparse map[uint64]*Object
-	count  int
+	objects numbered.Table[Object]
 	// Deleted holds the numbers that a late update must not bring back, and Former those of earlier members of the name.
 	Deleted, Former Numbers
 }
@@ -35,7 +33,7 @@ type Store map[string]*Origin
 func (s Store) Origin(name string) *Origin {
 	o := s[name]
 	if o == nil {
-		o = &Origin{Name: name, Key: xxhash.Sum64String(name), sparse: map[uint64]*Object{}, Deleted: Numbers{}, Former: Numbers{}}
+		o = &Origin{Name: name, Key: xxhash.Sum64String(name), Deleted: Numbers{}, Former: Numbers{}}
 		s[name] = o
 	}
 	return o
@@ -59,63 +57,20 @@ func (s Store) All() (all []*Object) {
 }
 
 // AppendObjects appends the origin's objects by number.
-func (o *Origin) AppendObjects(list []*Object) []*Object {
-	list = slices.Grow(list, o.count)
-	for _, object := range o.dense {
-		if object != nil {
-			list = append(list, object)
-		}
-	}
-	for _, number := range slices.Sorted(maps.Keys(o.sparse)) {
-		list = append(list, o.sparse[number])
-	}
-	return list
-}
+func (o *Origin) AppendObjects(list []*Object) []*Object { return o.objects.AppendTo(list) }
 
 // Get returns an object, or nil.
-func (o *Origin) Get(number uint64) *Object {
-	if number < uint64(len(o.dense)) {
-		return o.dense[number]
-	}
-	return o.sparse[number]
-}
+func (o *Origin) Get(number uint64) *Object { return o.objects.Get(number) }
 
 // Add makes an object with no values and no locks.
 func (o *Origin) Add(number uint64, class, slots int) *Object {
 	object := &Object{Origin: o, Number: number, Class: int32(class), Registrant: o.Registrant, Slots: make([]Slot, slots)}
-	o.Remove(number)
-	if o.count++; number >= uint64(len(o.dense)) && number < uint64(4*o.count+256) {
-		o.widen(2*int(number) + 16)
-	}
-	if number < uint64(len(o.dense)) {
-		o.dense[number] = object
-	} else {
-		o.sparse[number] = object
-	}
+	o.objects.Set(number, object)
 	return object
 }
 
-func (o *Origin) widen(size int) {
-	o.dense = append(make([]*Object, 0, size), o.dense...)[:size]
-	maps.DeleteFunc(o.sparse, func(number uint64, object *Object) bool {
-		if number < uint64(size) {
-			o.dense[number] = object
-		}
-		return number < uint64(size)
-	})
-}
-
 // Remove takes an object out. It may come back.
-func (o *Origin) Remove(number uint64) {
-	if o.Get(number) == nil {
-		return
-	}
-	if o.count--; number < uint64(len(o.dense)) {
-		o.dense[number] = nil
-	} else {
-		delete(o.sparse, number)
-	}
-}
+func (o *Origin) Remove(number uint64) { o.objects.Set(number, nil) }
 
 // Graves returns the deleted numbers of one member of the origin's name.
 func (o *Origin) Graves(registrant *Holder) Numbers {
@@ -135,7 +90,7 @@ func (o *Origin) Renew(registrant *Holder) {
 }
 
 // Empty reports whether the origin has no objects.
-func (o *Origin) Empty() bool { return o.count == 0 }
+func (o *Origin) Empty() bool { return o.objects.Len() == 0 }
 
 // Numbers is a set with a bit for each number, 64 numbers to an entry.
 type Numbers map[uint64]uint64

@@ -1,0 +1,98 @@
+package acm
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"github.com/alsp/alsp/internal/numbered"
+	"github.com/alsp/alsp/model"
+)
+
+// requests holds our open lock requests, by their own number and by object. A simulation may ask for a million
+// locks in one step. The answers come in about the same order, which lists profit from and maps do not.
+type requests struct {
+	list     []listedRequest // by number, with gaps for those that are closed
+	count    int
+	byObject map[string]*numbered.Table[lockRequest] // by origin: the latest for each object
+}
+
+type listedRequest struct {
+	number uint64
+	open   *lockRequest
+}
+
+// add takes a request whose number is the highest so far.
+func (r *requests) add(q *lockRequest) {
+	if r.byObject == nil {
+		r.byObject = map[string]*numbered.Table[lockRequest]{}
+	}
+	table := r.byObject[q.object.Origin]
+	if table == nil {
+		table = new(numbered.Table[lockRequest])
+		r.byObject[q.object.Origin] = table
+	}
+	q.earlier = table.Get(q.object.Number)
+	table.Set(q.object.Number, q)
+	r.list, r.count = append(r.list, listedRequest{q.number, q}), r.count+1
+}
+
+func (r *requests) search(number uint64) (index int, found bool) {
+	return slices.BinarySearchFunc(r.list, number, func(l listedRequest, number uint64) int { return cmp.Compare(l.number, number) })
+}
+
+// get returns an open request, or nil.
+func (r *requests) get(number uint64) *lockRequest {
+	if i, found := r.search(number); found {
+		return r.list[i].open
+	}
+	return nil
+}
+
+func (r *requests) remove(q *lockRequest) {
+	i, _ := r.search(q.number)
+	if r.list[i].open, r.count = nil, r.count-1; r.count == 0 {
+		*r = requests{}
+		return
+	}
+	if r.count < len(r.list)/2 {
+		r.list = slices.DeleteFunc(r.list, func(l listedRequest) bool { return l.open == nil })
+	}
+	for later := range r.about(q.object) {
+		if later.earlier == q {
+			later.earlier = q.earlier
+			return
+		}
+	}
+	table := r.byObject[q.object.Origin]
+	if table.Set(q.object.Number, q.earlier); table.Len() == 0 {
+		delete(r.byObject, q.object.Origin)
+	}
+}
+
+// latest returns the last of the open requests about an object, or nil.
+func (r *requests) latest(id model.ObjectID) *lockRequest {
+	if table := r.byObject[id.Origin]; table != nil {
+		return table.Get(id.Number)
+	}
+	return nil
+}
+
+// about yields the open requests about an object, the latest first.
+func (r *requests) about(id model.ObjectID) iter.Seq[*lockRequest] {
+	return func(yield func(*lockRequest) bool) {
+		for q := r.latest(id); q != nil && yield(q); {
+			q = q.earlier
+		}
+	}
+}
+
+// inOrder returns the open requests. The caller may close them as it goes.
+func (r *requests) inOrder() (open []*lockRequest) {
+	for _, l := range r.list {
+		if l.open != nil {
+			open = append(open, l.open)
+		}
+	}
+	return open
+}
