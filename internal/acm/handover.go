@@ -189,7 +189,7 @@ func (c *Core) unlock(id model.ObjectID, at simtime.Time, attributes []string) (
 	}
 	for _, slot := range slots {
 		if o.Slots[slot].Lock = store.Unlocked; when.Time >= 0 {
-			c.locks.release(o, slot, when)
+			o.Release(slot, when)
 		}
 	}
 	if when.Time >= 0 {
@@ -228,8 +228,8 @@ func (c *Core) moveLocks(o *store.Object, entries []byte, from, to store.Lock) (
 	var e record.Entry
 	for len(entries) > 0 {
 		if entries, _ = e.Parse(entries, len(o.Slots)); o.Slots[e.Slot].Lock == from {
-			o.Slots[e.Slot].Lock, moved = to, append(moved, e.Slot)
-			delete(c.locks.releases, slotRef{o, e.Slot})
+			o.SetLock(e.Slot, to)
+			moved = append(moved, e.Slot)
 		}
 	}
 	return moved

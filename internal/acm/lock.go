@@ -52,10 +52,9 @@ type lockPart struct {
 }
 
 type locks struct {
-	clock    uint64
-	open     requests
-	untimed  int
-	releases map[slotRef]tag
+	clock   uint64
+	open    requests
+	untimed int
 
 	// Those whom the last request went to, as of a version of the roster.
 	asked    []*member
@@ -67,13 +66,6 @@ func (l *locks) add(q *lockRequest) {
 	if l.open.add(q); q.when.Time < 0 {
 		l.untimed++
 	}
-}
-
-func (l *locks) release(o *store.Object, slot int, when tag) {
-	if l.releases == nil {
-		l.releases = map[slotRef]tag{}
-	}
-	o.Slots[slot].Lock, l.releases[slotRef{o, slot}] = store.Releasing, when
 }
 
 func (c *Core) lockTarget(id model.ObjectID, at simtime.Time, attributes []string) (*store.Object, tag, []int, error) {

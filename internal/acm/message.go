@@ -179,7 +179,7 @@ func (c *Core) mustOwn(o *store.Object, slot int, when tag) error {
 	case store.Locked:
 		return nil
 	case store.Releasing:
-		if until := c.locks.releases[slotRef{o, slot}]; until.Before(when) {
+		if until := o.ReleasedAt(slot); until.Before(when) {
 			return refusal.New(refusal.NotOwner, "%s of %v is unlocked at %v", name, idOf(o), until.Time)
 		}
 		return nil
@@ -279,9 +279,7 @@ func (c *Core) erase(o *store.Object) {
 		delete(c.doomed, o)
 	}
 	for slot := range o.Slots {
-		if o.Slots[slot].Lock == store.Releasing {
-			delete(c.locks.releases, slotRef{o, slot})
-		} else if o.Slots[slot].Lock >= store.Unlocked {
+		if o.Slots[slot].Lock >= store.Unlocked {
 			delete(c.transfers.reserved, slotRef{o, slot})
 		}
 	}

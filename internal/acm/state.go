@@ -168,7 +168,7 @@ func (c *Core) appendObject(b wire.Buffer, o *store.Object, members cast) wire.B
 	for slot := range o.Slots {
 		b = record.Entry{Slot: int(o.Slots[slot].Lock), Generation: o.Slots[slot].Generation, Value: o.Value(slot)}.Append(b)
 		if o.Slots[slot].Lock == store.Releasing {
-			b = record.AppendTag(b, c.locks.releases[slotRef{o, slot}])
+			b = record.AppendTag(b, o.ReleasedAt(slot))
 		}
 		if o.Shared() {
 			b = members.appendHolder(b, o.Tenure(slot).Holder).Uint(uint64(o.Tenure(slot).Generation))
@@ -185,17 +185,24 @@ func (c *Core) readObject(r *wire.Reader, origin *store.Origin, members cast) {
 	if o.Registrant, o.Latest = c.readHolder(r, members), record.ReadTag(r); o.Doomed {
 		c.doomed[o] = record.ReadTag(r)
 	}
+	values, size := make([]record.Entry, 0, 16), 0
 	for slot := range o.Slots {
 		e := record.ReadEntry(r, int(store.Passed)+1)
 		if o.Slots[slot].Lock, o.Slots[slot].Generation = store.Lock(e.Slot), e.Generation; e.Value != nil {
-			o.Set(slot, e.Generation, e.Value)
+			values, size = append(values, record.Entry{Slot: slot, Generation: e.Generation, Value: e.Value}), size+len(e.Value)
 		}
 		if o.Slots[slot].Lock == store.Releasing {
-			c.locks.release(o, slot, record.ReadTag(r))
+			o.Release(slot, record.ReadTag(r))
 		}
 		if shared {
 			o.Assign(slot, store.Tenure{Holder: c.readHolder(r, members), Generation: uint32(r.Uint())})
 		}
+	}
+	if size > 0 {
+		o.Reserve(size)
+	}
+	for _, e := range values {
+		o.Set(e.Slot, e.Generation, e.Value)
 	}
 }
 

@@ -71,8 +71,43 @@ type Object struct {
 	Latest simtime.Tag
 	Slots  []Slot
 
-	data    []byte
-	tenures *[]Tenure // nil until an attribute changes hands, which most never do
+	data     []byte
+	tenures  *[]Tenure // nil until an attribute changes hands, which most never do
+	releases *release
+}
+
+// release is when a slot that is Releasing is unlocked.
+type release struct {
+	slot int
+	when simtime.Tag
+	next *release
+}
+
+// Release makes a slot Releasing.
+func (o *Object) Release(slot int, when simtime.Tag) {
+	o.SetLock(slot, Releasing)
+	o.releases = &release{slot, when, o.releases}
+}
+
+// ReleasedAt returns when a slot that is Releasing is unlocked.
+func (o *Object) ReleasedAt(slot int) simtime.Tag {
+	for r := o.releases; r != nil; r = r.next {
+		if r.slot == slot {
+			return r.when
+		}
+	}
+	return simtime.Tag{}
+}
+
+// SetLock changes the state of a slot that may have been Releasing.
+func (o *Object) SetLock(slot int, to Lock) {
+	o.Slots[slot].Lock = to
+	for link := &o.releases; *link != nil; link = &(*link).next {
+		if (*link).slot == slot {
+			*link = (*link).next
+			return
+		}
+	}
 }
 
 // Tenure says who holds an attribute, and how often it had changed hands by then.
