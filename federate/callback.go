@@ -125,7 +125,7 @@ func (f *Federate) OnNotice(callback func(Delivery)) *Callback {
 	return f.register(&f.general[noticing], &function{callback, func(codec.Message, Attribute) { callback(f.Delivery()) }})
 }
 
-// Delivery says where a message comes from. The fields are those of alsp.Event.
+// Delivery says where a message comes from. The fields are those of [alsp.Event], with the Class by its name.
 type Delivery struct {
 	Type          alsp.EventType
 	Time          alsp.Time

@@ -10,6 +10,7 @@ import (
 // Change is what a check function decides on. The federate remembers what was sent, and saves it,
 // so the function needs no state of its own.
 type Change[V any] struct {
+	// Value is the one that has been set, and Sent the last that went out.
 	Value, Sent V
 	// Differs says whether the two have different encodings.
 	Differs bool
@@ -58,7 +59,7 @@ func OnChange[V any](c Change[V]) bool { return c.Differs }
 // Always is the check that sends a value each time that it is set.
 func Always[V any](Change[V]) bool { return true }
 
-// Number is any integer or float.
+// Number is met by the integers and floats of generated code, and by its enumerations.
 type Number interface {
 	~int8 | ~int16 | ~int32 | ~int64 | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~float32 | ~float64
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/alsp/alsp/federate/codec"
 )
 
-// Instance is a pointer to a generated object.
+// Instance is met by a pointer to a generated object. Go infers it.
 type Instance interface {
 	codec.Message
 	object() *Object

@@ -136,13 +136,11 @@ func (s *Server) Close() error {
 }
 
 // call has the loop run f, unless the Server is closing.
-func (s *Server) call(f func()) bool {
+func (s *Server) call(f func()) {
 	select {
 	case s.calls <- f:
 		s.poller.Wake()
-		return true
 	case <-s.ctx.Done():
-		return false
 	}
 }
 
