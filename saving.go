@@ -53,6 +53,9 @@ func (s *Simulation) newCore(label string) (*acm.Core, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(manifest.Federates) > 0 && s.core == nil {
+		return nil, fmt.Errorf("the save %q includes the HLA federates %q: start without a save, and have a federate request the restore", label, manifest.Federates)
+	}
 	if c.Observer {
 		config.Expect = acm.ExpectedAfterRestore(config, manifest.Info())
 		return acm.New(config, s.node), nil

@@ -47,10 +47,10 @@ func (v *vault) Discard(info acm.SaveInfo) {
 	}, func(*acm.Core, error) {})
 }
 
-func (v *vault) Check(label string) ([]string, error) {
+func (v *vault) Check(label string) (acm.SaveInfo, error) {
 	manifest, err := saves.ReadManifest(v.s.config.Saves, label)
 	if err == nil {
 		_, err = saves.ReadPart(v.s.config.Saves, manifest, v.s.config.Name)
 	}
-	return manifest.Members, err
+	return manifest.Info(), err
 }

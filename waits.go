@@ -2,6 +2,7 @@ package alsp
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/alsp/alsp/internal/acm"
@@ -30,7 +31,9 @@ func (s *Simulation) wait(do func() error) error {
 func (s *Simulation) Start(ctx context.Context) (now Time, err error) {
 	err = s.wait(func() error {
 		err := s.start(ctx)
-		now = s.core.Now()
+		if now = s.core.Now(); errors.Is(err, ErrRestored) { // by federates, before we had begun
+			return nil
+		}
 		return err
 	})
 	return now, err

@@ -37,7 +37,11 @@ func must(t *testing.T, err error) {
 func serve(t *testing.T, scheme, key string) string { return serveSaves(t, scheme, key, t.TempDir()) }
 
 func serveSaves(t *testing.T, scheme, key, saves string) string {
-	options := rti.Options{Network: connect.Options{URLs: []string{"memory:" + rand.Text()}}, Saves: saves}
+	return serveOn(t, "memory:"+rand.Text(), scheme, key, saves)
+}
+
+func serveOn(t *testing.T, network, scheme, key, saves string) string {
+	options := rti.Options{Network: connect.Options{URLs: []string{network}}, Saves: saves}
 	if key != "" {
 		var err error
 		options.TLS, err = keys.Load(key)

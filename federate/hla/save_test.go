@@ -3,10 +3,13 @@ package hla_test
 import (
 	"archive/zip"
 	"context"
+	"crypto/rand"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -53,6 +56,48 @@ func TestTheJointExampleEndsTheSameFromItsSaves(t *testing.T) {
 	folder = t.TempDir()
 	must(t, os.CopyFS(folder, kept))
 	compare(t, want, run("save-3"))
+}
+
+func TestTheJointExampleIsSavedWithSomeMembersOnEachLink(t *testing.T) {
+	folder, onRTI := t.TempDir(), []string{"ground", "logistics", "naval"}
+	run := func(restore string) map[string]string {
+		network := "memory:" + rand.Text()
+		return finalStates(t, "hla://"+serveOn(t, network, "tcp", "", folder), func(f *federate.Federate) {
+			c := f.Config()
+			if c.Saves = filepath.Join(folder, c.Name); !slices.Contains(onRTI, c.Name) {
+				c.Connect = []string{network}
+				return
+			}
+			c.Expect, c.Restore = onRTI, restore
+			c.Dial = func(ctx context.Context, c alsp.Config) (federate.Link, error) {
+				if err := awaitNatives(ctx, network, c.Confederation, 2); err != nil {
+					return nil, err
+				}
+				return hla.Dial(ctx, c)
+			}
+			f.OnCycle(func() {
+				if restore == "" && c.Name == "ground" && f.Now() == 9*alsp.Hour {
+					f.Fail(f.Save("nine"))
+				}
+			})
+		})
+	}
+	compare(t, run(""), run("nine"))
+}
+
+// awaitNatives waits until so many members have said start.
+func awaitNatives(ctx context.Context, network, confederation string, count int) error {
+	inspector, err := alsp.Inspect(ctx, alsp.Config{Confederation: confederation, Connect: []string{network}})
+	if err != nil {
+		return err
+	}
+	defer inspector.Close()
+	for {
+		status, err := inspector.Status(ctx)
+		if err != nil || len(slices.DeleteFunc(status.Members, func(m alsp.MemberStatus) bool { return m.Mode != "start" || m.Lookahead == 0 })) >= count {
+			return err
+		}
+	}
 }
 
 func TestAMissingSaveIsRefusedBeforeJoining(t *testing.T) {

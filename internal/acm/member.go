@@ -62,6 +62,7 @@ type member struct {
 	held    []byte // what it has sent since, or since it began to restart
 	parting bool   // that ends with its goodbye
 	stale   bool   // it has yet to restart as we have
+	jointState
 }
 
 func (m *member) SenderName() string { return m.Name }

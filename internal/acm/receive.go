@@ -177,6 +177,8 @@ func init() { // not in the declaration, since the handlers refer back to the ta
 		record.Durable: (*Core).onDurable, record.Abort: (*Core).onAbort,
 		record.WantNotes: (*Core).onWantNotes, record.WillNote: (*Core).onWillNote,
 		record.Steer: (*Core).onSteer, record.Journal: (*Core).onJournal,
+		record.Hold: (*Core).onHold, record.Standing: (*Core).onStanding,
+		record.Check: (*Core).onCheck, record.Verdict: (*Core).onVerdict,
 	}
 }
 

@@ -115,7 +115,7 @@ func (c *Core) beginRestart(label string, nonce uint64) {
 	for _, m := range c.members.list {
 		m.stale, m.held = true, nil
 	}
-	if !c.joining.running {
+	if !c.joining.running && nonce != c.saves.checked {
 		c.Fail(fmt.Errorf("%w: it was being restored to %q: join again", ErrConflict, label))
 	}
 }
@@ -160,10 +160,17 @@ func (c *Core) Successor(next *Core) {
 	}
 }
 
-// check reports the members of a save, if we can return to it.
-func (c *Core) check(label string) ([]string, error) {
+// check describes a save, if we can return to it.
+func (c *Core) check(label string) (SaveInfo, error) {
 	if c.config.Vault == nil {
-		return nil, fmt.Errorf("%s does not take part in saves", c.self.Name)
+		return SaveInfo{}, errors.New(c.whyNoSaves())
 	}
 	return c.config.Vault.Check(label)
+}
+
+func (c *Core) whyNoSaves() string {
+	if c.config.Federate {
+		return c.self.Name + " is an HLA federate, so a federate must ask for saves and restores"
+	}
+	return c.self.Name + " does not take part in saves"
 }

@@ -25,6 +25,8 @@ type SaveInfo struct {
 	Periodic bool
 	// Members names those that have a part in it.
 	Members []string
+	// Federates names those of them that are HLA federates.
+	Federates []string
 	// Observers names the expected observers that were there.
 	Observers []string
 	// Left lists the expected members that had gone by then.
@@ -37,13 +39,14 @@ type Vault interface {
 	Commit(s SaveInfo)
 	// Discard removes our part of a save that nobody can have committed.
 	Discard(s SaveInfo)
-	// Check reads a committed save, and returns its members if our part of it is sound.
-	Check(label string) (members []string, err error)
+	// Check reads a committed save, and describes it if our part of it is sound.
+	Check(label string) (SaveInfo, error)
 }
 
 type save struct {
 	SaveInfo
 	requested bool      // a marker can get here before the request
+	joint     bool      // federates have asked for it: see joint.go
 	others    []*member // who take part besides us
 	excused   []*member // who resigned instead
 	// strays were not asked to take part, but are still with us: they have just joined, or just resigned
@@ -68,6 +71,10 @@ type saves struct {
 	count uint64
 
 	leavers map[string]Leaver
+
+	joint   *save     // that our federate takes part in
+	holders []*member // the federates that hold us
+	checked uint64    // the nonce of a restart that we have agreed to
 
 	restoredID uint64
 	absent     []*member // of a restored save, who have yet to say hello
@@ -94,7 +101,7 @@ func (s *saves) earliestHeld() tag {
 		return earliest
 	}
 	for _, o := range s.byID {
-		if o != s.cut && len(o.marked) > 0 && o.why == "" {
+		if o != s.cut && len(o.marked) > 0 && o.why == "" && !o.joint {
 			earliest = simtime.Min(earliest, tag{Time: o.At + 1})
 		}
 	}
@@ -108,12 +115,13 @@ func (s *saves) log(m *member, r *record.Record) {
 	}
 }
 
-func (c *Core) onSaveRequest(_ *member, r *wire.Reader) {
+func (c *Core) onSaveRequest(from *member, r *wire.Reader) {
 	s := c.saves.get(r.Fixed())
 	if s == nil || s.requested {
 		return
 	}
 	s.Label, s.At, s.Periodic, s.requested = r.Text(), record.ReadTime(r), r.Bool(), true
+	s.joint = from.federate
 	why := s.why
 	for _, id := range record.ReadIDs(r) {
 		m := c.members.byID[id]
@@ -125,12 +133,16 @@ func (c *Core) onSaveRequest(_ *member, r *wire.Reader) {
 			s.excused = append(s.excused, m)
 		}
 	}
-	order := func(a, b *save) int { return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.ID, b.ID)) }
+	order := func(a, b *save) int {
+		return cmp.Or(cmp.Compare(a.cutsAfter(), b.cutsAfter()), cmp.Compare(a.ID, b.ID))
+	}
 	place, _ := slices.BinarySearchFunc(c.saves.list, s, order)
 	c.saves.list = slices.Insert(c.saves.list, place, s)
 	switch {
 	case c.config.Vault == nil:
-		why = c.self.Name + " does not take part in saves"
+		why = c.whyNoSaves()
+	case s.joint && !c.joining.running:
+		why = c.self.Name + " is still waiting to start"
 	case CheckLabel(s.Label) != nil:
 		r.Fail()
 	case c.saves.cut != nil && order(s, c.saves.cut) < 0:
@@ -143,21 +155,40 @@ func (c *Core) onSaveRequest(_ *member, r *wire.Reader) {
 	}
 }
 
+// cutsAfter returns the time that a wait must aim beyond for the save to be due.
+func (s *save) cutsAfter() simtime.Time {
+	if s.joint {
+		return simtime.Untimed
+	}
+	return s.At
+}
+
 // stepSave reports whether a wait that aims at goal must attend to a save first.
 func (c *Core) stepSave(goal tag) (_ Step, due bool) {
 	i := slices.IndexFunc(c.saves.list, func(s *save) bool { return s != c.saves.cut })
-	if i < 0 || goal.Time <= c.saves.list[i].At {
+	if i < 0 || c.config.Federate {
 		return 0, false
 	}
-	if c.wait.need = (tag{}); c.saves.cut != nil { // one at a time
+	s := c.saves.list[i]
+	if goal.Time <= s.cutsAfter() || s.joint && c.wait.woken {
+		return 0, false
+	}
+	if c.wait.need = (tag{}); c.saves.cut != nil || !s.joint && !c.sureToPass(s.At) { // one at a time
 		return Blocked, true
 	}
-	if c.wait.mode == NextEvent { // until then, an event could still end the wait in time
-		if c.wait.need = (tag{Time: c.saves.list[i].At, Round: math.MaxUint64}); !c.wait.need.Before(simtime.Min(c.wait.safe, c.safe())) {
-			return Blocked, true
-		}
+	if s.joint {
+		s.At = max(s.At, c.now.Time)
 	}
 	return NeedState, true
+}
+
+// sureToPass reports whether no event can end the wait by t any more.
+func (c *Core) sureToPass(t simtime.Time) bool {
+	if c.wait.mode != NextEvent {
+		return true
+	}
+	c.wait.need = tag{Time: t, Round: math.MaxUint64}
+	return c.wait.need.Before(simtime.Min(c.wait.safe, c.safe()))
 }
 
 // DueSave returns the save for which Step has asked for the simulation's state.
@@ -173,7 +204,7 @@ func (c *Core) Cut(id uint64, state []byte, failure error) {
 		c.abort(s, fmt.Sprintf("%s: %v", c.self.Name, failure))
 		return
 	}
-	if c.wait.mode == NextEvent {
+	if c.wait.mode == NextEvent && !s.joint {
 		c.promise = simtime.Max(c.promise, tag{Time: s.At + 1})
 	}
 	c.saves.cut, s.inFlight, s.part = s, map[*member][]byte{}, c.appendState(wire.Buffer(nil).Bytes(state))
@@ -216,12 +247,12 @@ func (c *Core) release(s *save) {
 // abortStalledSave gives up a save that keeps a dispatch from a simulation that waits for dispatches, since
 // neither would ever go on.
 func (c *Core) abortStalledSave() bool {
-	if len(c.saves.byID) == 0 {
+	if len(c.saves.byID) == 0 || c.config.Federate { // a federate always polls, and waits for nothing during a save
 		return false
 	}
 	m := c.find(func(m *member) (found bool) {
 		record.Each(m.held, func(r *record.Record) { found = found || !r.Timed() })
-		return found || m.marked != nil && c.wait.mode == Verifying
+		return found || m.marked != nil && (c.wait.mode == Verifying || m.marked.joint && c.wait.mode == Syncing && c.owesSync(m))
 	})
 	if m != nil {
 		c.abort(m.marked, fmt.Sprintf("%s waited in %v for %s, which had gone past the save", c.self.Name, c.wait.mode, m.Name))
@@ -272,6 +303,7 @@ func (c *Core) tryCommitting(s *save) {
 		c.end(s)
 	default:
 		s.committing, s.Members = true, names(members)
+		s.Federates = names(slices.DeleteFunc(members, func(m *member) bool { return !m.federate }))
 		s.Observers = names(c.filter(func(m *member) bool { return m.live() && m.Observer && !m.optional && !m.recorder }))
 		s.Left = c.leavers(s.Members)
 		c.config.Vault.Commit(s.SaveInfo)
@@ -284,12 +316,19 @@ func (c *Core) Committed(id uint64, err error) {
 		if err != nil {
 			s.why = fmt.Sprintf("%s: %v", c.self.Name, err)
 		}
+		if s.joint {
+			c.tellSave(s, c.control(record.Verdict).Fixed(id).Text(s.why))
+		}
 		c.end(s)
 	}
 }
 
 func (c *Core) onAbort(_ *member, r *wire.Reader) {
-	if s, why := c.saves.get(r.Fixed()), r.Text(); s != nil {
+	switch s, why := c.saves.get(r.Fixed()), r.Text(); {
+	case s == nil:
+	case s.joint && s == c.saves.cut: // whoever holds our records must let them in before our time moves
+		c.abort(s, why)
+	default:
 		c.giveUp(s, why)
 	}
 }

@@ -288,4 +288,4 @@ func (v simVault) Discard(s SaveInfo) {
 	v.later(func(*Core) { delete(v.a.w.disk.parts[s.ID], v.a.name) })
 }
 
-func (v simVault) Check(string) ([]string, error) { return nil, nil }
+func (v simVault) Check(string) (SaveInfo, error) { return SaveInfo{}, nil }

@@ -46,7 +46,7 @@ func (c *Core) sayStart(to *audience) {
 
 func (c *Core) noteStarted(m *member) {
 	c.joining.sawAny = c.joining.sawAny || !m.Observer
-	if !m.dormant || c.config.Federate { // a native member would run away from a federate that does not regulate yet
+	if !m.dormant || m.restored || c.config.Federate { // a native member would run away from a federate that does not regulate yet
 		c.noteExpected(m.Name)
 	}
 }

@@ -97,7 +97,7 @@ func (c *Core) holds(m *member) bool {
 		return c.saves.awaits(m)
 	}
 	return m.regulates() && !c.wait.need.Before(m.clock.Bound()) || c.saves.cut != nil && c.wait.need == (tag{}) && c.saves.awaits(m) ||
-		slices.ContainsFunc(c.losses.open, func(l *loss) bool { return l.awaits(m) })
+		m.federate && m.live() && m.hold.up && m.stands || slices.ContainsFunc(c.losses.open, func(l *loss) bool { return l.awaits(m) })
 }
 
 // PeerStatus returns what we know of the member behind a peer.
@@ -220,7 +220,9 @@ func (c *Core) obey(q Question, a *Answer) (err error) {
 			err = c.requestSave(q.Save, c.bound().Time, false)
 		}
 	case q.Check != "" && c.regulating():
-		a.Saved, err = c.check(q.Check)
+		var info SaveInfo
+		info, err = c.check(q.Check)
+		a.Saved = info.Members
 	}
 	return err
 }

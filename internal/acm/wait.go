@@ -139,7 +139,7 @@ func (c *Core) Step() Step {
 		switch {
 		case c.err != nil:
 			return Failed
-		case c.restart != nil && c.joining.running && c.self.phase == started:
+		case c.restart != nil && c.self.phase == started:
 			return Restarting
 		case len(c.out.notices) > 0 && c.joining.running:
 			if c.out.popNotice(); c.out.event.Type == Committed || c.out.event.Type == Aborted {
@@ -183,6 +183,9 @@ func (c *Core) stepMode() Step {
 		step = doneIf(len(c.saves.list) == 0)
 	case Polling, Busy:
 		step = Done
+	}
+	if step == Blocked && (w.mode == Starting || w.mode == Syncing) { // it may never end, and a joint save must then fail
+		c.standAt(simtime.Untimed)
 	}
 	if w.mode >= Polling && w.mode != Resigning && c.abortStalledSave() {
 		return again
@@ -273,6 +276,9 @@ func (c *Core) stepTime() Step {
 		if step, due := c.stepSave(goal); due {
 			return step
 		}
+	}
+	if len(c.saves.holders) > 0 && c.heldByFederates(goal) {
+		return Blocked
 	}
 	if c.fence.up && c.fenced(goal) {
 		w.need = tag{Time: max(c.fence.at, 0)}

@@ -196,6 +196,7 @@ func (f *federate) leave(action pb.ResignAction) {
 	x := f.federation
 	if !f.closed {
 		f.drive()
+		f.leaveJointSave()
 		f.check(f.core.Resign(!deletes(action)))
 		f.joined, f.touched = false, true
 		f.node.Hold(false)

@@ -50,6 +50,7 @@ type operation struct {
 	restore bool
 	saveRequest
 	members []participant
+	natives []string
 
 	phases map[string]phase
 	why    failure
@@ -82,7 +83,10 @@ func init() {
 	})
 	onPeerLeft = append(onPeerLeft, func(f *federate, gone *peer) {
 		switch op := f.saves.op; {
-		case op == nil || !op.includes(gone.name):
+		case op == nil:
+		case slices.Contains(op.natives, gone.name) && f.phase() < stored:
+			f.fail(federateResigned, nil)
+		case !op.includes(gone.name):
 		case op.phases[gone.name] >= stored:
 			op.phases[gone.name] = committed
 		default:
@@ -93,6 +97,14 @@ func init() {
 
 func (op *operation) includes(name string) bool {
 	return slices.ContainsFunc(op.members, func(p participant) bool { return p.name == name })
+}
+
+// names lists all who have a part.
+func (op *operation) names() (names []string) {
+	for _, p := range op.members {
+		names = append(names, p.name)
+	}
+	return append(names, op.natives...)
 }
 
 func (op *operation) all(reached phase) bool {
@@ -135,7 +147,7 @@ func (f *federate) beginOperation(restore bool, request saveRequest, done func(w
 		if done(won); !won {
 			return
 		}
-		op := &operation{id: uint64(stream.NewID()), restore: restore, saveRequest: request}
+		op := &operation{id: uint64(stream.NewID()), restore: restore, saveRequest: request, natives: f.core.Natives()}
 		for _, p := range append(f.federates(), f.self) {
 			op.members = append(op.members, participant{p.name, p.federateType})
 		}
@@ -149,23 +161,24 @@ func (f *federate) enter(op *operation) {
 		f.saves.carriedOut(op.serial)
 	}
 	f.placeFence()
-	switch native := f.native(op.restore); {
-	case native != "":
-		f.fail(rtiUnable, fmt.Errorf("%s is no HLA federate, and cannot take part", native))
-	case slices.ContainsFunc(op.members, func(p participant) bool { return !f.peerNamed(p.name).present }):
+	switch observer := f.observer(); {
+	case op.restore && observer != "":
+		f.fail(rtiUnable, fmt.Errorf("the observer %s must leave first", observer))
+	case slices.ContainsFunc(op.names(), func(name string) bool { return !f.peerNamed(name).present }):
 		f.fail(federateResigned, nil)
 	case op.restore:
 		f.reach(preparing)
 		f.readPart(op)
 	default:
+		f.explainLater(op)
 		f.nextRound(false)
 	}
 }
 
-// native names a member that is no federate. An observer has no state to save, but a restore would wait for it.
-func (f *federate) native(observersToo bool) string {
+// observer names one. It has no state to save, but a restore would wait for it.
+func (f *federate) observer() string {
 	for _, m := range f.core.Members() {
-		if !m.Federate && (observersToo || !m.Observer) {
+		if m.Observer {
 			return m.Name
 		}
 	}
@@ -177,6 +190,7 @@ func (op *operation) code(c *coder) {
 	c.flags(&op.restore)
 	op.saveRequest.code(c)
 	list(c, &op.members, c.participant)
+	list(c, &op.natives, func(name *string) { c.texts(name) })
 }
 
 func (op *operation) describe(sender string) wire.Buffer {
@@ -251,12 +265,14 @@ func (f *federate) fail(why failure, cause error) {
 	if cause != nil {
 		f.federation.server.options.Logger.Warn("save or restore failed", "federation", f.federation.name, "federate", f.name, "label", op.label, "why", cause)
 	}
-	op.why = why
+	f.core.EndJointSave(abortReason(why, cause))
+	op.why, op.stale.withholding = why, false
 	if f.reach(failed); op.restore {
 		f.notRestored(op, at)
 	} else {
 		f.notSaved(op, at)
 	}
+	f.tellWithheld(op)
 	f.endOperation()
 }
 

@@ -1,12 +1,15 @@
 package hla
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"testing"
 
+	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/internal/fedpro"
 	"github.com/alsp/alsp/internal/fedpro/pb"
 )
@@ -22,6 +25,8 @@ type player struct {
 	horn      *pb.InteractionClassHandle
 	speed     *pb.AttributeHandleSet
 	rng       *rand.Rand
+	others    int // who sound their horns
+	timed     bool
 	transfers *atomic.Int32
 }
 
@@ -72,10 +77,12 @@ func (p *player) act() {
 func (p *player) take(callback pb.Message) bool {
 	switch callback.(type) {
 	case *pb.TimeAdvanceGrant:
-		if p.now, p.sounded, p.advancing = p.now+1, false, false; p.heard != int(p.now)*(players-1) {
+		if p.now, p.sounded, p.advancing = p.now+1, false, false; p.heard != int(p.now)*p.others {
 			p.t.Errorf("%s has heard %d horns by %v", p.name, p.heard, p.now)
 		}
-		if p.name == "p0" && p.restores == 0 && p.now == 5 {
+		if saves := p.name == "p0" && p.restores == 0 && p.now == 5; saves && p.timed {
+			p.attempt("requestFederationSaveWithTime", "game", 9.5)
+		} else if saves {
 			p.attempt("requestFederationSave", "game")
 		} else if p.name == "p0" && p.restores < 2 && p.now == 25 && p.saved.now > 0 {
 			p.attempt("requestFederationRestore", "game")
@@ -87,7 +94,7 @@ func (p *player) take(callback pb.Message) bool {
 	case *pb.AttributeOwnershipAcquisitionNotification:
 		p.owner, p.acquiring = true, false
 		p.transfers.Add(1)
-	case *pb.InitiateFederateSave:
+	case *pb.InitiateFederateSave, *pb.InitiateFederateSaveWithTime:
 		p.saved, p.busy = p.playerState, true
 		p.must("federateSaveBegun")
 		p.must("federateSaveComplete")
@@ -104,12 +111,56 @@ func (p *player) take(callback pb.Message) bool {
 	return true
 }
 
+// nativePlayer is a native member that steps and sounds its horn as the players do.
+type nativePlayer struct {
+	*native
+	heard, others int
+	resumed       bool
+}
+
+func (p *nativePlayer) Save(string, alsp.Time) ([]byte, error) { return []byte{byte(p.heard)}, nil }
+
+func (p *nativePlayer) Restore(_ string, _ alsp.Time, state []byte) error {
+	p.heard, p.resumed = int(state[0]), true
+	return nil
+}
+
+func (p *nativePlayer) play(wait func(context.Context, alsp.Time, alsp.Handler) (alsp.Time, error)) error {
+	for now := p.Now(); now < lastRound*alsp.Second; {
+		if !p.resumed {
+			if err := p.Interact("Horn", now+alsp.Second); err != nil {
+				return err
+			}
+		}
+		var err error
+		p.resumed = false
+		now, err = wait(p.w.ctx, now+alsp.Second, func(e *alsp.Event) {
+			if e.Type == alsp.Interaction {
+				p.heard++
+			}
+		})
+		if err != nil && !errors.Is(err, alsp.ErrRestored) {
+			return err
+		}
+		if p.heard != int(now/alsp.Second)*p.others {
+			return fmt.Errorf("it has heard %d horns by %v", p.heard, now)
+		}
+	}
+	return p.Resign(p.w.ctx)
+}
+
 func TestSavesInMidRunLoseNoMessageAndNoOwner(t *testing.T) {
+	t.Run("federates", func(t *testing.T) { playWithSaves(t, 0, false) })
+	t.Run("with natives", func(t *testing.T) { playWithSaves(t, 2, false) })
+	t.Run("with natives at a time", func(t *testing.T) { playWithSaves(t, 2, true) })
+}
+
+func playWithSaves(t *testing.T, natives int, timed bool) {
 	w, car, transfers := newWorld(t), new(pb.ObjectInstanceHandle), new(atomic.Int32)
 	var all []*player
 	var users []*user
 	for i := range players {
-		p := &player{rng: rand.New(rand.NewPCG(1, uint64(i))), transfers: transfers}
+		p := &player{rng: rand.New(rand.NewPCG(1, uint64(i))), transfers: transfers, others: players + natives - 1, timed: timed}
 		if p.owner = i == 0; p.owner {
 			p.user = w.join("p0")
 			car = p.user.car()
@@ -126,6 +177,25 @@ func TestSavesInMidRunLoseNoMessageAndNoOwner(t *testing.T) {
 	all[0].gets("synchronizationPointRegistrationSucceeded")
 	allGet(users, "announceSynchronizationPoint")
 	var playing sync.WaitGroup
+	var nativePlayers []*nativePlayer
+	for i := range natives {
+		p := &nativePlayer{others: players + natives - 1}
+		p.native = w.joinAs(w.nativeConfig(fmt.Sprint("n", i), p))
+		_, err := p.Start(w.ctx)
+		p.ok(err)
+		nativePlayers = append(nativePlayers, p)
+	}
+	for i, p := range nativePlayers {
+		wait := p.Advance
+		if i%2 == 1 {
+			wait = p.Next
+		}
+		playing.Go(func() {
+			if err := p.play(wait); err != nil {
+				t.Errorf("%s: %v", p.Name(), err)
+			}
+		})
+	}
 	for _, p := range all {
 		playing.Go(func() {
 			for p.act(); p.take(p.next()); {

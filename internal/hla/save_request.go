@@ -128,6 +128,7 @@ func (f *federate) saveTime() (logical, bool) {
 }
 
 func (f *federate) placeFence() {
+	f.holdNatives()
 	switch t, due := f.saveTime(); {
 	case f.saving() || f.restoring():
 		f.core.Fence(simtime.Untimed)
@@ -152,6 +153,9 @@ func (f *federate) holdsAdvance() bool {
 }
 
 func (f *federate) readyToSave() bool {
+	if f.saves.next.time != untimed && len(f.core.NativesAstir()) > 0 {
+		return false
+	}
 	t, due := f.saveTime()
 	if due && f.holdsAdvance() {
 		galt, defined := f.core.GALT()

@@ -1,6 +1,7 @@
 package hla
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -112,7 +113,7 @@ func (f *federate) readPart(op *operation) {
 		if manifest, err = disk.ReadManifest(folder, disk.FolderName(op.label)); err == nil {
 			part, roles, err = loadRole(folder, manifest, op.members, name)
 		}
-		return err
+		return cmp.Or(err, sameNatives(manifest, part.members, op.natives))
 	}, func() {
 		config := f.config
 		config.Name, config.Model = roles[name], f.core.Model()
@@ -125,8 +126,9 @@ func (f *federate) readPart(op *operation) {
 		case !op.agrees(manifest.ID):
 			f.fail(rtiUnable, errDifferentSaves)
 		default:
-			op.roles = roles
-			f.reach(prepared)
+			if op.roles = roles; op.requester == f.name {
+				f.core.CheckNatives(op.id, nativeLabel(op.label), manifest.ID)
+			}
 		}
 	})
 }
@@ -143,6 +145,8 @@ func (op *operation) agrees(saveID uint64) bool {
 
 func (f *federate) advanceRestore(op *operation) {
 	switch at := f.phase(); {
+	case at == preparing && op.roles != nil:
+		f.awaitChecks(op)
 	case at == prepared && op.all(prepared):
 		if op.requester == f.name {
 			f.push(&pb.RequestFederationRestoreSucceeded{Label: op.label})
@@ -154,7 +158,7 @@ func (f *federate) advanceRestore(op *operation) {
 		f.reach(begun)
 		f.placeFence()
 	case at == complete && op.all(complete):
-		f.core.Restart(disk.FolderName(op.label), op.id)
+		f.core.Restart(nativeLabel(op.label), op.id)
 		f.touched = true
 	}
 }
@@ -219,10 +223,6 @@ var restoreFailures = map[failure]pb.RestoreFailureReason{
 func (f *federate) notRestored(op *operation, at phase) {
 	if at >= begun {
 		f.push(&pb.FederationNotRestored{Reason: restoreFailures[op.why]})
-		op.stale.withholding = false
-		for _, callback := range op.stale.withheld {
-			f.push(callback)
-		}
 	} else if op.requester == f.name {
 		f.push(&pb.RequestFederationRestoreFailed{Label: op.label})
 	}

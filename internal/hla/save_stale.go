@@ -6,8 +6,9 @@ import (
 	"github.com/alsp/alsp/internal/fedpro/pb"
 )
 
-// staleCallbacks keeps the news of transfers that were under way when a federate was told to restore. It would
-// apply them to its restored state, so it hears them only if the restore fails.
+// staleCallbacks keeps what happens while a federate saves or restores its state, such as a transfer that was under
+// way or a native member's new object. It belongs to neither that state nor the restored one, so the federate hears
+// it afterwards, unless it has been restored.
 type staleCallbacks struct {
 	withholding bool
 	withheld    []pb.Message
@@ -15,12 +16,17 @@ type staleCallbacks struct {
 
 func (s *staleCallbacks) withhold(callback pb.Message) bool {
 	switch callback.(type) {
-	case *pb.AttributeOwnershipAcquisitionNotification, *pb.AttributeOwnershipUnavailable, *pb.RequestAttributeOwnershipRelease,
-		*pb.RequestAttributeOwnershipAssumption, *pb.RequestDivestitureConfirmation, *pb.ConfirmAttributeOwnershipAcquisitionCancellation:
-		if s.withholding {
-			s.withheld = append(s.withheld, proto.Clone(callback))
-			return true
-		}
+	case *pb.FederationSaveStatusResponse, *pb.FederationRestoreStatusResponse, *pb.ConnectionLost, *pb.FederateResigned:
+		return false
 	}
-	return false
+	if s.withholding {
+		s.withheld = append(s.withheld, proto.Clone(callback))
+	}
+	return s.withholding
+}
+
+func (f *federate) tellWithheld(op *operation) {
+	for _, callback := range op.stale.withheld {
+		f.push(callback)
+	}
 }

@@ -304,7 +304,7 @@ func TestADamagedSaveFailsTheRequestAndNothingElse(t *testing.T) {
 	b.quiet()
 }
 
-func TestANativeSimulationPreventsASaveAndAnObserverOnlyARestore(t *testing.T) {
+func TestANativeMemberWithoutStatePreventsASaveAndAnObserverOnlyARestore(t *testing.T) {
 	w := newWorld(t)
 	a := w.join("a")
 	native := func(config alsp.Config) {

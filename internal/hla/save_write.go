@@ -18,6 +18,7 @@ type resting struct {
 	quiet       bool
 	transmitted uint64 // by the core, as of our latest round
 	rounds      map[int]round
+	nativesCut  bool // they have been asked to
 	part        []byte
 	writing     bool // the disk is at work
 }
@@ -64,12 +65,9 @@ func (f *federate) nextRound(quiet bool) {
 }
 
 func (f *federate) saveInfo(op *operation) acm.SaveInfo {
-	info := acm.SaveInfo{ID: op.id, Label: disk.FolderName(op.label), At: f.core.Now()}
+	info := acm.SaveInfo{ID: op.id, Label: disk.FolderName(op.label), At: f.core.Now(), Members: op.names()}
 	if op.time != untimed {
 		info.At = f.clock.native(op.time)
-	}
-	for _, p := range op.members {
-		info.Members = append(info.Members, p.name)
 	}
 	return info
 }
@@ -79,12 +77,24 @@ func (f *federate) advanceSave(op *operation) {
 	write := func(job func() error, then phase) {
 		op.writing = true
 		f.offload(op, job, func() {
-			op.writing = false
+			if op.writing = false; then == stored {
+				f.core.TellNatives(acm.IsDurable)
+			}
 			f.reach(then)
 		})
 	}
+	behind, err := f.nativesBehind(op)
 	switch at, latest := f.phase(), op.rounds[op.round]; {
-	case op.writing || f.touched:
+	case err != nil:
+		f.fail(rtiUnable, err)
+	case op.writing || f.touched || len(behind) > 0:
+	case at == preparing && latest.quiet == len(op.members) && len(op.natives) > 0 && !op.nativesCut:
+		f.cutNatives(op)
+		f.nextRound(false)
+	case at == preparing && f.core.Asking():
+		if op.nativesCut { // their answers would come only after the save
+			f.fail(rtiUnable, errUnsettled)
+		}
 	case at == preparing && latest.quiet == len(op.members):
 		f.initiateSave(op)
 	case at == preparing && latest.heard == len(op.members):
@@ -102,11 +112,13 @@ func (f *federate) initiateSave(op *operation) {
 	c := coder{b: []byte{}}
 	list(&c, &op.members, c.participant)
 	op.part = c.b.Bool(f.clock.integer).Bytes(f.core.Freeze(f.appendState()))
+	f.core.TellNatives(acm.HasCut)
 	if f.reach(prepared); op.time == untimed {
 		f.push(&pb.InitiateFederateSave{Label: op.label})
 	} else {
 		f.push(&pb.InitiateFederateSaveWithTime{Label: op.label, Time: op.time.wire()})
 	}
+	op.stale.withholding = true
 }
 
 func (f *federate) completeSave(success bool) error {
@@ -122,9 +134,12 @@ func (f *federate) completeSave(success bool) error {
 }
 
 func (f *federate) saved() {
-	f.saves.last = f.saves.op.saveRequest
+	op := f.saves.op
+	f.saves.last, op.stale.withholding = op.saveRequest, false
+	f.core.EndJointSave("")
 	f.reach(succeeded)
 	f.push(&pb.FederationSaved{})
+	f.tellWithheld(op)
 	f.endOperation()
 }
 

@@ -269,15 +269,24 @@ func TestANativeMemberWaitsUntilAnExpectedFederateRegulates(t *testing.T) {
 		_, err := sim.Start(a.ctx)
 		started <- err
 	}()
-	inspector, err := alsp.Inspect(a.ctx, alsp.Config{Confederation: "Traffic", Connect: a.options.Network.URLs})
-	sim.ok(err)
-	defer inspector.Close()
-	for held := false; !held; {
-		status, err := inspector.Status(a.ctx)
-		sim.ok(err)
-		held = slices.Equal(status.Missing, []string{"a"})
-	}
+	a.awaitMissing("a")
 	a.constrain().must("enableTimeRegulation", 1.0)
 	a.gets("timeRegulationEnabled", 0.0)
 	sim.ok(<-started)
+}
+
+// awaitMissing waits until native members that have said start expect just that one.
+func (w *world) awaitMissing(name string) {
+	inspector, err := alsp.Inspect(w.ctx, alsp.Config{Confederation: "Traffic", Connect: w.options.Network.URLs})
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	defer inspector.Close()
+	for held := false; !held; {
+		status, err := inspector.Status(w.ctx)
+		if err != nil {
+			w.t.Fatal(err)
+		}
+		held = slices.Equal(status.Missing, []string{name})
+	}
 }

@@ -42,6 +42,7 @@ type Manifest struct {
 	Confederation string       `json:"confederation"`
 	Time          simtime.Time `json:"time"`
 	Members       []string     `json:"members"`
+	Federates     []string     `json:"federates,omitempty"`
 	Observers     []string     `json:"observers,omitempty"`
 	Left          []acm.Leaver `json:"left,omitempty"`
 	Periodic      bool         `json:"periodic"`
@@ -50,7 +51,7 @@ type Manifest struct {
 
 // Info returns the manifest in the core's terms.
 func (m Manifest) Info() acm.SaveInfo {
-	return acm.SaveInfo{ID: m.ID, Label: m.Label, At: m.Time, Periodic: m.Periodic, Members: m.Members, Observers: m.Observers, Left: m.Left}
+	return acm.SaveInfo{ID: m.ID, Label: m.Label, At: m.Time, Periodic: m.Periodic, Members: m.Members, Federates: m.Federates, Observers: m.Observers, Left: m.Left}
 }
 
 // Commit makes a save whose parts are all durable the one of its label. Every member calls it, and those that
@@ -58,7 +59,7 @@ func (m Manifest) Info() acm.SaveInfo {
 func Commit(dir, confederation string, s acm.SaveInfo) error {
 	replaced, err := ReadManifest(dir, s.Label)
 	replaces := err == nil && replaced.ID != s.ID
-	text, err := json.MarshalIndent(Manifest{Version, s.ID, s.Label, confederation, s.At, s.Members, s.Observers, s.Left, s.Periodic, time.Now().UTC()}, "", "  ")
+	text, err := json.MarshalIndent(Manifest{Version, s.ID, s.Label, confederation, s.At, s.Members, s.Federates, s.Observers, s.Left, s.Periodic, time.Now().UTC()}, "", "  ")
 	if err == nil {
 		err = writeDurably(dir, filepath.Join(dir, s.Label, manifestFile), text, []byte("\n"))
 	}

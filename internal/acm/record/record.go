@@ -100,6 +100,14 @@ const (
 	Journal
 )
 
+// Records between federates and the native members in their saves. They too pass what waits for a save.
+const (
+	Hold Kind = iota + 58
+	Standing
+	Check
+	Verdict
+)
+
 // HasSubject reports whether the body is a Subject and Entries.
 func (k Kind) HasSubject() bool { return k <= lastWithSubject }
 
