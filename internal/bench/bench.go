@@ -112,7 +112,7 @@ func (s Spec) complete() (Spec, error) {
 	if s.Bytes == 0 && w.sized {
 		s.Bytes = 64
 	}
-	if s.Interface == "hla" && s.Path != "tls" {
+	if s.Interface == "hla" && !slices.Contains([]string{"tls", "tree", "nats"}, s.Path) {
 		s.Path = "tcp" // to the server, which chooses the path behind it
 	}
 	switch {

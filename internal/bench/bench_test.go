@@ -33,6 +33,7 @@ func TestWorkloadsCountTheirWork(t *testing.T) {
 		{Spec{Workload: "filter"}, 2 * 5000 * 20},
 		{Spec{Workload: "exercise", Interface: "hla"}, 2 * owned * 20},
 		{Spec{Workload: "ping", Interface: "hla"}, 20},
+		{Spec{Workload: "step", Interface: "hla", Path: "tree"}, 20},
 	} {
 		t.Run(c.spec.Workload+c.spec.Interface, func(t *testing.T) {
 			if result := brief(t, c.spec); result.Done != c.done || result.Rate <= 0 {

@@ -43,6 +43,10 @@ func populated(n int64) alsp.ObjectID { return alsp.ObjectID{Origin: "m0", Numbe
 func (m *member) populate(ctx context.Context) {
 	m.must(m.sim.Publish("Entity"))
 	m.subscribe("Entity", m.filterText())
+	m.fill(ctx)
+}
+
+func (m *member) fill(ctx context.Context) {
 	m.start(ctx)
 	for n := range m.share(0) {
 		m.updateEntity(m.register(n, "Entity"), second, n)
@@ -83,6 +87,10 @@ func (m *member) locks(ctx context.Context) {
 
 // refresh has member 1 ask for the values of each object in turn.
 func (m *member) refresh(ctx context.Context) {
+	if m.hla != nil {
+		m.refreshByHLA(ctx)
+		return
+	}
 	m.populate(ctx)
 	for n := range m.share(1) {
 		m.must(m.native.Refresh(populated(n), 2*second))

@@ -22,7 +22,7 @@ import (
 // Tally is the line of JSON that each member prints when it is done.
 type Tally struct {
 	Index int `json:"index"`
-	// Start and End bound the timed part, in nanoseconds of Unix time.
+	// Start and End bound the timed part, in nanoseconds of Unix time. A member that only serves the others has no Start.
 	Start int64 `json:"start"`
 	End   int64 `json:"end"`
 	// Done is this member's share of what the rate counts.
@@ -206,7 +206,7 @@ func (h *harness) account(spec Spec) error {
 			return fmt.Errorf("member %d printed no result", i)
 		}
 		sent, received = sent+t.Sent, received+t.Received
-		if !isLate(spec.Workload, i) {
+		if !isLate(spec.Workload, i) && t.Start != 0 {
 			first, last = min(first, t.Start), max(last, t.End)
 		}
 	}

@@ -38,14 +38,14 @@ func (o ours) serve(ctx context.Context, job Job, s *site) (err error) {
 		}
 	}
 	switch {
-	case job.Interface == "hla":
-		err = o.listen(ctx, job, s, "server", "hla", "--listen", job.Path+"://127.0.0.1:0")
-	case job.Path == "tcp" || job.Path == "tls":
-		err = o.listen(ctx, job, s, "relay", "abe", "--listen", "127.0.0.1:0")
 	case job.Path == "tree":
 		err = o.plantTree(ctx, job, s)
 	case job.Path == "nats":
 		err = s.startNATS(ctx)
+	case job.Interface == "hla":
+		s.entries = []string{"mailbox:"}
+	case job.Path == "tcp" || job.Path == "tls":
+		err = o.listen(ctx, job, s, "relay", "abe", "--listen", "127.0.0.1:0")
 	default:
 		s.entries = []string{job.Path + ":"}
 	}
@@ -53,7 +53,24 @@ func (o ours) serve(ctx context.Context, job Job, s *site) (err error) {
 		err = o.record(ctx, job, s)
 	}
 	if err == nil && job.Interface == "hla" {
-		s.entries[0] = strings.NewReplacer("tcp://", "hla://", "tls://", "hla+tls://").Replace(s.entries[0])
+		err = o.serveHLA(ctx, job, s)
+	}
+	return err
+}
+
+// serveHLA puts servers between the members and the path: one on the mailbox, or two that the path lies between.
+func (o ours) serveHLA(ctx context.Context, job Job, s *site) (err error) {
+	behind, scheme := s.entries, "tcp"
+	if s.entries = nil; job.Path == "nats" {
+		behind = slices.Repeat(behind, 2)
+	} else if job.Path == "tls" {
+		scheme = "tls"
+	}
+	for i := 0; i < len(behind) && err == nil; i++ {
+		name := strings.TrimSuffix(fmt.Sprint("server", i), "0")
+		if err = o.listen(ctx, job, s, name, "hla", "--listen", scheme+"://127.0.0.1:0", "--connect", behind[i]); err == nil {
+			s.entries[i] = strings.NewReplacer("tcp://", "hla://", "tls://", "hla+tls://").Replace(s.entries[i])
+		}
 	}
 	return err
 }
@@ -92,11 +109,7 @@ func (s *site) startNATS(ctx context.Context) error {
 
 // record returns once the recorder has attached.
 func (o ours) record(ctx context.Context, job Job, s *site) error {
-	where := s.entries[0]
-	if job.Interface == "hla" {
-		where = "mailbox:" // behind the server
-	}
-	cmd := o.command(job, "recorder", "record", filepath.Join(job.scratch, "run.alsprec"), "--connect", where, "--confederation", job.Name)
+	cmd := o.command(job, "recorder", "record", filepath.Join(job.scratch, "run.alsprec"), "--connect", s.entries[0], "--confederation", job.Name)
 	cmd.Stderr = os.Stderr
 	recorder, output, err := process.StartReading(cmd)
 	if err != nil {

@@ -66,8 +66,6 @@ func runs(face string) []string {
 		return []string{"churn", "exercise", "locks", "phold", "register", "restore", "save"}
 	case "text", "python":
 		return slices.Sorted(maps.Keys(textWorkloads))
-	case "hla": // the link has no call for a refresh
-		return slices.DeleteFunc(Workloads(), func(name string) bool { return name == "refresh" })
 	}
 	return Workloads()
 }

@@ -47,7 +47,7 @@ func newBenchCommand() *cobra.Command {
 	flags.IntVar(&spec.Bytes, "bytes", 0, "size of a message in stream and ping (default 64)")
 	flags.StringVar(&spec.Path, "path", "mailbox", "memory (one process), mailbox, tcp, tls, tree (three relays) or nats (needs nats-server)")
 	flags.BoolVar(&spec.Record, "record", false, "record the run, into a temporary file")
-	flags.StringVar(&spec.Interface, "interface", "go", "how members reach their ACM: go, federate, text, python or hla (over tcp or tls)")
+	flags.StringVar(&spec.Interface, "interface", "go", "how members reach their ACM: go, federate, text, python or hla (the link, to alsp hla)")
 	flags.DurationVar(&spec.Duration, "duration", time.Second, "the least time to measure for")
 	flags.Int64Var(&spec.Count, "count", 0, "run once with this many steps, messages or objects")
 	flags.StringVar(&spec.Profiles, "profiles", "", "write a CPU profile of each process into this `folder`")
