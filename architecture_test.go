@@ -16,7 +16,7 @@ const modulePath = "github.com/alsp/alsp"
 
 // layers lists the folders from the bottom up, as docs/architecture.md does. A folder may import only earlier ones.
 var layers = []struct{ name, folders string }{
-	{"base", "refusal suggest recent numbered jsonnum yamldoc wire process alsptest simtime settings syntax model"},
+	{"base", "refusal suggest recent jsonnum yamldoc wire process alsptest simtime settings syntax model numbered"},
 	{"core", "filter acm saves"},
 	{"network", "stream path abe connect fedpro"},
 	{"driver", "launch ."},

@@ -58,7 +58,7 @@ func New(config Config) (*Federate, error) {
 		return nil, err
 	}
 	f := &Federate{config: config, views: map[*model.Class]*view{}, lastView: new(view)}
-	f.origins, f.handler = map[string]*origin{}, f.receive
+	f.handler = f.receive
 	f.pacer.scale, f.pacer.wake = config.Scale, make(chan struct{}, 1)
 	f.pacer.active.Store(config.Scale > 0)
 	if err := f.bind(); err != nil {

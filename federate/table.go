@@ -11,18 +11,12 @@ import (
 
 // objectTable holds the objects that a federate knows.
 type objectTable struct {
-	origins    map[string]*origin
-	lastOrigin *origin // messages come in runs from one sender, which spares hashing its name
-	created    uint64  // the last number used
-	seen       uint64  // objects so far, ghosts too
+	byID    numbered.Index[Object]
+	created uint64 // the last number used
+	seen    uint64 // objects so far, ghosts too
 
 	touched  []*Object // changed since they were last published
 	withheld []*Object // with changes that a check function has held back
-}
-
-type origin struct {
-	name    string
-	objects numbered.Table[Object]
 }
 
 func (f *Federate) nextID() alsp.ObjectID {
@@ -30,14 +24,7 @@ func (f *Federate) nextID() alsp.ObjectID {
 	return alsp.ObjectID{Origin: f.config.Name, Number: f.created}
 }
 
-func (f *Federate) find(id alsp.ObjectID) *Object {
-	if f.lastOrigin == nil || f.lastOrigin.name != id.Origin {
-		if f.lastOrigin = f.origins[id.Origin]; f.lastOrigin == nil {
-			return nil
-		}
-	}
-	return f.lastOrigin.objects.Get(id.Number)
-}
+func (f *Federate) find(id alsp.ObjectID) *Object { return f.byID.Get(id) }
 
 func (f *Federate) newObject(c *class, id alsp.ObjectID) *Object {
 	instance := c.New().(Instance)
@@ -48,13 +35,8 @@ func (f *Federate) newObject(c *class, id alsp.ObjectID) *Object {
 }
 
 func (f *Federate) add(o *Object, id alsp.ObjectID) {
-	from := f.origins[id.Origin]
-	if from == nil {
-		from = &origin{name: id.Origin}
-		f.origins[id.Origin] = from
-	}
 	f.seen++
-	from.objects.Set(id.Number, o)
+	f.byID.Set(id, o)
 	o.id, o.age, o.gone = id, f.seen, false
 	for c := o.class; c != nil; c = c.parent {
 		c.objects = append(c.objects, o)
@@ -66,7 +48,7 @@ func (f *Federate) forget(o *Object, filtered bool) {
 	if o.hidden = filtered && o.ownsAny(); o.hidden {
 		return
 	}
-	f.origins[o.id.Origin].objects.Set(o.id.Number, nil)
+	f.byID.Set(o.id, nil)
 	o.gone = true
 	for c := o.class; c != nil; c = c.parent {
 		if c.removed++; c.removed > len(c.objects)/2 {
@@ -82,10 +64,7 @@ func (c *class) sweep() {
 
 // everyObject yields the objects, oldest first.
 func (f *Federate) everyObject() iter.Seq[*Object] {
-	var all []*Object
-	for _, origin := range f.origins {
-		all = origin.objects.AppendTo(all)
-	}
+	all := f.byID.All()
 	slices.SortFunc(all, func(a, b *Object) int { return cmp.Compare(a.age, b.age) })
 	return slices.Values(all)
 }

@@ -1,15 +1,14 @@
 package hla
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/internal/acm/store"
 	"github.com/alsp/alsp/internal/fedpro"
 	"github.com/alsp/alsp/internal/fedpro/pb"
+	"github.com/alsp/alsp/internal/numbered"
 	"github.com/alsp/alsp/internal/refusal"
 )
 
@@ -30,9 +29,9 @@ type object struct {
 func (o *object) owns(slot int) bool { return o.Slots[slot].Lock.Owned() }
 
 type objects struct {
-	byID     map[alsp.ObjectID]*object
+	byID     numbered.Index[object]
 	byHandle map[string]*object
-	numbers  map[uint64]bool // of the objects that we have registered
+	numbers  store.Numbers // of the objects that we have registered
 
 	acquiring map[*object]acquisition
 
@@ -42,17 +41,14 @@ type objects struct {
 }
 
 func newObjects() objects {
-	return objects{
-		byID: map[alsp.ObjectID]*object{}, byHandle: map[string]*object{},
-		numbers: map[uint64]bool{}, acquiring: map[*object]acquisition{},
-	}
+	return objects{byHandle: map[string]*object{}, numbers: store.Numbers{}, acquiring: map[*object]acquisition{}}
 }
 
 func (l *link) add(id alsp.ObjectID, c *class) *object {
 	o := &object{id: id, class: c}
 	o.Latest.Time = alsp.Untimed
 	o.Fit(len(c.Attributes))
-	l.byID[id] = o
+	l.byID.Set(id, o)
 	return o
 }
 
@@ -60,22 +56,16 @@ func (l *link) remove(o *object) {
 	o.gone = true
 	delete(l.byHandle, string(o.handle.Data))
 	delete(l.acquiring, o)
-	if l.byID[o.id] == o {
-		delete(l.byID, o.id)
+	if l.byID.Get(o.id) == o {
+		l.byID.Set(o.id, nil)
 	}
 }
 
 func (l *link) known(id alsp.ObjectID) (*object, error) {
-	if o := l.byID[id]; o != nil && o.Shown {
+	if o := l.byID.Get(id); o != nil && o.Shown {
 		return o, nil
 	}
 	return nil, refusal.New(refusal.Unknown, "%s knows no object %v", l.config.Name, id)
-}
-
-func (l *link) inOrder() []*object {
-	return slices.SortedFunc(maps.Values(l.byID), func(a, b *object) int {
-		return cmp.Or(cmp.Compare(a.id.Origin, b.id.Origin), cmp.Compare(a.id.Number, b.id.Number))
-	})
 }
 
 // Register makes the object instance named NAME:number. The RTI hears of it at the next wait at the latest.
@@ -89,7 +79,7 @@ func (l *link) Register(number uint64, className string, unowned []string) error
 		return err
 	}
 	id := alsp.ObjectID{Origin: l.config.Name, Number: number}
-	if l.numbers[number] {
+	if l.numbers.Has(number) {
 		return refusal.New(refusal.Duplicate, "%v has been registered already", id)
 	}
 	o := l.add(id, c)
@@ -98,7 +88,8 @@ func (l *link) Register(number uint64, className string, unowned []string) error
 			o.Slots[slot].Lock = store.Locked
 		}
 	}
-	o.Shown, l.numbers[number], l.unregistered = true, true, append(l.unregistered, o)
+	l.numbers.Add(number)
+	o.Shown, l.unregistered = true, append(l.unregistered, o)
 	return l.limitPending()
 }
 

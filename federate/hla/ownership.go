@@ -79,7 +79,7 @@ type acquisition struct {
 }
 
 func (l *link) acquire(o *object, slots []int, at alsp.Time) error {
-	if l.byID[o.id] != o {
+	if l.byID.Get(o.id) != o {
 		return nil
 	}
 	var free, asked []int
@@ -145,7 +145,7 @@ func (l *link) tell(outcome alsp.EventType, o *object, slots []int, at alsp.Time
 }
 
 func (l *link) show(outcome alsp.EventType, o *object, slots []int, at alsp.Time) {
-	if l.byID[o.id] != o {
+	if l.byID.Get(o.id) != o {
 		return
 	}
 	slices.Sort(slots)

@@ -218,9 +218,9 @@ func (l *link) decide(o *object, want *interest.Want) {
 // reconsider goes over the objects whose subscription has changed, or with nil over all, and forgets the values that
 // would go stale.
 func (l *link) reconsider(before *interest.Table) {
-	for _, o := range l.inOrder() {
+	for _, o := range l.byID.All() {
 		want := l.subscribed.Wants[o.class.Index]
-		if before != nil && want == before.Wants[o.class.Index] || l.byID[o.id] != o {
+		if before != nil && want == before.Wants[o.class.Index] || l.byID.Get(o.id) != o {
 			continue
 		}
 		for slot := range o.Slots {

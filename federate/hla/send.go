@@ -203,7 +203,7 @@ func (l *link) sendDelete(o *object, at alsp.Time, tag []byte) error {
 // deleteAll stamps the removals that a resignation would make at once, overtaking our last updates.
 func (l *link) deleteAll() error {
 	err := l.registerPending()
-	for _, o := range l.inOrder() {
+	for _, o := range l.byID.All() {
 		if err == nil && o.owns(0) {
 			err = l.sendDelete(o, l.afterUpdates(o), []byte(resignedTag))
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"maps"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -23,23 +24,16 @@ type saved struct {
 	Lookahead, Now, Requested alsp.Time
 	ByEvent, Delivered        bool
 	Subscribed                []byte
-	Objects                   []savedObject
-	Numbers                   map[uint64]bool
+	Packed                    []byte
+	Registered                store.Numbers
 	Agenda                    []savedTask
 	Ties                      []savedTie
 	Points                    map[string]savedPoint
 	Postponed                 []savedCall
-}
 
-type savedObject struct {
-	ID                  alsp.ObjectID
-	Class               string
-	Handle              []byte
-	Shown, Announced    bool
-	Latest, AcquiringAt alsp.Time
-	Asking, Acquiring   []int
-	Locks               []store.Lock
-	Values              map[int][]byte
+	// The first saves had these in place of Packed and Registered.
+	Objects []savedObject
+	Numbers map[uint64]bool
 }
 
 type savedTask struct {
@@ -82,13 +76,10 @@ func (l *link) capture(label string, postponed []pb.Message) (_ []byte, err erro
 	}
 	s := saved{
 		Lookahead: l.config.Lookahead, Now: l.now, Requested: l.requested, ByEvent: l.byEvent, Delivered: l.delivered,
-		Subscribed: l.subscribed.Append(nil), Numbers: l.numbers, Points: map[string]savedPoint{},
+		Subscribed: l.subscribed.Append(nil), Packed: l.packObjects(), Registered: l.numbers, Points: map[string]savedPoint{},
 	}
 	if s.State, err = l.config.State.Save(label, l.now); err != nil {
 		return nil, err
-	}
-	for _, o := range l.inOrder() {
-		s.Objects = append(s.Objects, l.saveObject(o))
 	}
 	for _, t := range l.agenda {
 		if t.object == nil || !t.object.gone {
@@ -119,19 +110,6 @@ func (o *object) handleData() []byte {
 	return o.handle.Data
 }
 
-func (l *link) saveObject(o *object) savedObject {
-	s := savedObject{
-		ID: o.id, Class: o.class.Name, Handle: o.handle.Data, Shown: o.Shown, Announced: o.announced, Latest: o.Latest.Time,
-		Asking: o.asking, Acquiring: l.acquiring[o].slots, AcquiringAt: l.acquiring[o].at, Values: map[int][]byte{},
-	}
-	for slot := range o.Slots {
-		if s.Locks = append(s.Locks, o.Slots[slot].Lock); o.Slots[slot].Known {
-			s.Values[slot] = o.Value(slot)
-		}
-	}
-	return s
-}
-
 func saveTie(a arrival) savedTie {
 	s := savedTie{What: a.what, Kind: a.class.Name, Object: a.object.handleData(), At: a.at, From: a.from, Tagged: a.tagged}
 	for _, v := range a.values {
@@ -153,8 +131,9 @@ func (l *link) install(label string, s *saved) error {
 	l.now, l.requested, l.advancing, l.byEvent, l.delivered = s.Now, s.Requested, true, s.ByEvent, s.Delivered
 	l.objects, l.arrivals, l.agenda, l.points = newObjects(), arrivals{}, nil, map[string]*point{}
 	for number := range s.Numbers {
-		l.numbers[number] = true
+		l.numbers.Add(number)
 	}
+	maps.Copy(l.numbers, s.Registered)
 	for label, p := range s.Points {
 		l.points[label] = &point{p.Announced, p.Achieved, p.Passed}
 	}
@@ -189,30 +168,6 @@ func (l *link) classNamed(name string, interaction bool) (*class, error) {
 		return nil, err
 	}
 	return l.resolve(found, interaction)
-}
-
-func (l *link) installObjects(s *saved) error {
-	for _, kept := range s.Objects {
-		c, err := l.classNamed(kept.Class, false)
-		if err != nil {
-			return err
-		}
-		if len(kept.Locks) != len(c.Attributes) {
-			return fmt.Errorf("%w: %s had other attributes", alsp.ErrConflict, c.Name)
-		}
-		o := l.add(kept.ID, c)
-		o.handle.Data, o.Shown, o.announced, o.Latest.Time, o.asking = kept.Handle, kept.Shown, kept.Announced, kept.Latest, kept.Asking
-		for slot, lock := range kept.Locks {
-			o.Slots[slot].Lock = lock
-			if value, known := kept.Values[slot]; known {
-				o.Set(slot, 0, value)
-			}
-		}
-		if l.byHandle[string(kept.Handle)] = o; len(kept.Acquiring) > 0 {
-			l.acquiring[o] = acquisition{kept.Acquiring, kept.AcquiringAt}
-		}
-	}
-	return nil
 }
 
 func (l *link) installPlans(s *saved) (err error) {

@@ -14,7 +14,7 @@ import (
 type requests struct {
 	list     []listedRequest // by number, with gaps for those that are closed
 	count    int
-	byObject map[string]*numbered.Table[lockRequest] // by origin: the latest for each object
+	byObject numbered.Index[lockRequest] // the latest of each
 }
 
 type listedRequest struct {
@@ -24,16 +24,8 @@ type listedRequest struct {
 
 // add takes a request whose number is the highest so far.
 func (r *requests) add(q *lockRequest) {
-	if r.byObject == nil {
-		r.byObject = map[string]*numbered.Table[lockRequest]{}
-	}
-	table := r.byObject[q.object.Origin]
-	if table == nil {
-		table = new(numbered.Table[lockRequest])
-		r.byObject[q.object.Origin] = table
-	}
-	q.earlier = table.Get(q.object.Number)
-	table.Set(q.object.Number, q)
+	q.earlier = r.byObject.Get(q.object)
+	r.byObject.Set(q.object, q)
 	r.list, r.count = append(r.list, listedRequest{q.number, q}), r.count+1
 }
 
@@ -52,10 +44,8 @@ func (r *requests) get(number uint64) *lockRequest {
 func (r *requests) remove(q *lockRequest) {
 	i, _ := r.search(q.number)
 	if r.list[i].open, r.count = nil, r.count-1; r.count == 0 {
-		*r = requests{}
-		return
-	}
-	if r.count < len(r.list)/2 {
+		r.list = nil
+	} else if r.count < len(r.list)/2 {
 		r.list = slices.DeleteFunc(r.list, func(l listedRequest) bool { return l.open == nil })
 	}
 	for later := range r.about(q.object) {
@@ -64,24 +54,13 @@ func (r *requests) remove(q *lockRequest) {
 			return
 		}
 	}
-	table := r.byObject[q.object.Origin]
-	if table.Set(q.object.Number, q.earlier); table.Len() == 0 {
-		delete(r.byObject, q.object.Origin)
-	}
-}
-
-// latest returns the last of the open requests about an object, or nil.
-func (r *requests) latest(id model.ObjectID) *lockRequest {
-	if table := r.byObject[id.Origin]; table != nil {
-		return table.Get(id.Number)
-	}
-	return nil
+	r.byObject.Set(q.object, q.earlier)
 }
 
 // about yields the open requests about an object, the latest first.
 func (r *requests) about(id model.ObjectID) iter.Seq[*lockRequest] {
 	return func(yield func(*lockRequest) bool) {
-		for q := r.latest(id); q != nil && yield(q); {
+		for q := r.byObject.Get(id); q != nil && yield(q); {
 			q = q.earlier
 		}
 	}

@@ -62,7 +62,7 @@ func (c *Core) onVerify(m *member, r *wire.Reader) {
 	round := r.Uint()
 	for _, o := range c.objects.All() {
 		b := c.about(record.Claim, record.Dispatch, o, round)
-		empty, asking := len(b), c.locks.open.latest(idOf(o)) != nil
+		empty, asking := len(b), c.locks.open.byObject.Get(idOf(o)) != nil
 		for slot := range o.Slots {
 			e := record.Entry{Slot: slot, Generation: o.Tenure(slot).Generation << 1}
 			if o.Slots[slot].Lock.Owned() {

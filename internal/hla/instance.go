@@ -136,7 +136,7 @@ func (f *federate) ownAttributes(h *pb.ObjectInstanceHandle, set *pb.AttributeHa
 
 func (f *federate) instanceNamed(name string) *instance {
 	if id, err := model.ParseObjectID(name); err == nil {
-		if o := f.byHandle[objectHandle(id)]; o != nil && o.name == "" {
+		if o := f.byHandle[objectHandle(id)]; o != nil && o.name == "" && o.id.String() == name {
 			return o
 		}
 	}
@@ -226,11 +226,7 @@ func (f *federate) register(h *pb.ObjectClassHandle, name *string, prepare func(
 	}
 	// The core lets a class have what is published for those above it, and HLA does not.
 	unlocked := namesOf(those(c.attributes[1:], func(a *attribute) bool { return !a.published }))
-	for err = refusal.Duplicate; errors.Is(err, refusal.Duplicate); { // an earlier federate of our name may have left objects
-		f.registered++
-		o.id, err = f.core.Register(f.registered, c.Name, unlocked)
-	}
-	if err != nil {
+	if err = f.number(o, unlocked); err != nil {
 		return nil, err
 	}
 	o.handle = f.self.handle + handle(o.id.Number)
@@ -244,6 +240,26 @@ func (f *federate) register(h *pb.ObjectClassHandle, name *string, prepare func(
 	f.adviseOn(o)
 	f.tellKnownClass(o)
 	return o.wire(), err
+}
+
+// number registers an object with the core. One that is named FEDERATE:NUMBER, as an HLA link's are, gets that id if it
+// is free. Native members then call it what its owner does, and nobody has to keep its name.
+func (f *federate) number(o *instance, unlocked []string) (err error) {
+	if strings.HasPrefix(o.name, f.name) {
+		if id, err := model.ParseObjectID(o.name); err == nil && id.Origin == f.name && id.Number < managedNumber && id.String() == o.name {
+			if o.id, err = f.core.Register(id.Number, o.class.Name, unlocked); err == nil {
+				if o.name = ""; id.Number == f.registered+1 {
+					f.registered++
+				}
+				return nil
+			}
+		}
+	}
+	for err = refusal.Duplicate; errors.Is(err, refusal.Duplicate); { // an earlier federate of our name may have left objects
+		f.registered++
+		o.id, err = f.core.Register(f.registered, o.class.Name, unlocked)
+	}
+	return err
 }
 
 func (f *federate) deleteLocally(r *pb.LocalDeleteObjectInstanceRequest) error {

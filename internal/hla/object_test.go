@@ -128,6 +128,27 @@ func TestObjectLife(t *testing.T) {
 	a.refuses("ObjectInstanceNotKnown", "updateAttributeValues", car)
 }
 
+func TestAnObjectNamedLikeAnIDKeepsItsName(t *testing.T) {
+	w := newWorld(t)
+	a, b := w.join("a"), w.another().join("b")
+	a.car()
+	b.follow("Car", "speed")
+	b.gets("discoverObjectInstance", nil, nil, "a:1")
+	names := []string{"a:0", "a:2", "a:02", "a:4", "b:1", "a:4611686018427387904"} // the last is the id of its MOM object
+	a.must("reserveMultipleObjectInstanceNames", names)
+	a.gets("multipleObjectInstanceNameReservationSucceeded", names)
+	for _, name := range names {
+		car := result[*pb.ObjectInstanceHandle](a, "registerObjectInstanceWithName", a.class("Car"), name)
+		a.refuses("ObjectInstanceNameInUse", "registerObjectInstanceWithName", a.class("Car"), name)
+		b.gets("discoverObjectInstance", car, nil, name)
+		b.returns(car, "getObjectInstanceHandle", name)
+		a.must("deleteObjectInstance", car)
+		b.gets("removeObjectInstance", car)
+		again := result[*pb.ObjectInstanceHandle](a, "registerObjectInstanceWithName", a.class("Car"), name)
+		b.gets("discoverObjectInstance", again, nil, name)
+	}
+}
+
 func TestInstanceNames(t *testing.T) {
 	w := newWorld(t)
 	a, b := w.join("a"), w.another().join("b")

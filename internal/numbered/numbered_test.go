@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/alsp/alsp/model"
 )
 
 func TestTableAgreesWithAMap(t *testing.T) {
@@ -26,5 +28,21 @@ func TestTableAgreesWithAMap(t *testing.T) {
 	same := func(entry *uint64, number uint64) bool { return entry == plain[number] }
 	if table.Len() != len(plain) || !slices.EqualFunc(table.AppendTo(nil), slices.Sorted(maps.Keys(plain)), same) {
 		t.Errorf("the table has %d entries and the map %d, or their order differs", table.Len(), len(plain))
+	}
+}
+
+func TestIndexKeepsOriginsApartAndForgetsEmptyOnes(t *testing.T) {
+	var index Index[string]
+	first, second := model.ObjectID{Origin: "a", Number: 7}, model.ObjectID{Origin: "b", Number: 7}
+	one, other := new("one"), new("other")
+	index.Set(second, other)
+	index.Set(first, one)
+	if index.Get(first) != one || index.Get(second) != other || !slices.Equal(index.All(), []*string{one, other}) {
+		t.Error("the entries are mixed up")
+	}
+	index.Set(second, nil)
+	index.Set(second, nil)
+	if index.Get(second) != nil || index.Get(first) != one || len(index.origins) != 1 {
+		t.Errorf("%d origins remain", len(index.origins))
 	}
 }

@@ -39,10 +39,13 @@ var pooled = strings.Fields(`
 	AttributeHandleValueMap AttributeHandleValue AttributeHandle ParameterHandleValueMap ParameterHandleValue ParameterHandle
 	ObjectInstanceHandle InteractionClassHandle TransportationTypeHandle FederateHandle LogicalTime MessageRetractionHandle`)
 
-// unpooledParts are parts of those, or of their responses.
+// unpooledParts are parts of those or of their responses, and the messages that come once for each object.
 var unpooledParts = strings.Fields(`
 	ConveyedRegionSet ConveyedRegion DimensionAndRange DimensionHandle RangeBounds
-	UpdateAttributeValuesWithTimeResponse SendInteractionWithTimeResponse MessageRetractionReturn`)
+	UpdateAttributeValuesWithTimeResponse SendInteractionWithTimeResponse MessageRetractionReturn
+	ObjectClassHandle AttributeHandleSet RegisterObjectInstanceRequest RegisterObjectInstanceResponse
+	RegisterObjectInstanceWithNameRequest RegisterObjectInstanceWithNameResponse DiscoverObjectInstance
+	RequestInstanceAttributeValueUpdateRequest ProvideAttributeValueUpdate`)
 
 // ownVersion matches a comment that would otherwise change with each commit of this module.
 var ownVersion = regexp.MustCompile(`// protoc-gen-go-vtproto version:.*\n`)
