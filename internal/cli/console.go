@@ -45,8 +45,13 @@ func newConsoleCommand() *cobra.Command {
 			return errors.New("say what to show: --confederation NAME, --model FILE or a recording")
 		}
 		registry.Confederation()(config)
+		inspector, err := alsp.Inspect(cmd.Context(), config)
+		if err != nil {
+			return err
+		}
+		defer inspector.Close()
 		live := console.NewLive(config.Confederation)
-		detach, err := live.Attach(cmd.Context(), config)
+		detach, err := live.Attach(cmd.Context(), config, func() (*alsp.Inspector, error) { return inspector, nil })
 		if err != nil {
 			return err
 		}
@@ -73,13 +78,13 @@ func (f *consoleFlags) run(cmd *cobra.Command, e *exercise.Exercise, options exe
 		return run()
 	}
 	live := console.NewLive(e.Name)
-	options.Attach = append(options.Attach, func(ctx context.Context, config alsp.Config) (_ func() error, err error) {
+	options.Attach = append(options.Attach, func(ctx context.Context, where exercise.Venue) (_ func() error, err error) {
 		if len(e.Models) > 0 { // with the model, it misses none of the first interactions
-			if config.Model, err = model.Load(e.Models...); err != nil {
+			if where.Model, err = model.Load(e.Models...); err != nil {
 				return nil, err
 			}
 		}
-		return live.Attach(ctx, config)
+		return live.Attach(ctx, where.Config, where.Inspector)
 	})
 	return f.show(cmd, live, run)
 }

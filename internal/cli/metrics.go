@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/exercise"
 	"github.com/alsp/alsp/internal/metrics"
 )
 
@@ -34,10 +34,10 @@ func addMetricsFlags(cmd *cobra.Command) *metrics.Registry {
 }
 
 // scraping points the metrics at each attempt of an exercise.
-func scraping(registry *metrics.Registry) attachment {
+func scraping(registry *metrics.Registry) exercise.Attachment {
 	watch := registry.Confederation()
-	return func(_ context.Context, where alsp.Config) (func() error, error) {
-		watch(where)
+	return func(_ context.Context, where exercise.Venue) (func() error, error) {
+		watch(where.Config)
 		return func() error { return nil }, nil
 	}
 }

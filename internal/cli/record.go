@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/exercise"
 	"github.com/alsp/alsp/internal/record"
 )
 
@@ -44,13 +44,10 @@ as they stand and all that is sent from then on, but not interactions that were 
 	return cmd
 }
 
-// attachment is what exercise.Options.Attach holds.
-type attachment = func(context.Context, alsp.Config) (detach func() error, err error)
-
 // recording records each attempt of an exercise. It outlasts an interrupt, so as to get the members' last words.
-func recording(writer *record.Writer) attachment {
-	return func(ctx context.Context, where alsp.Config) (func() error, error) {
-		recorder, err := writer.Attach(ctx, where)
+func recording(writer *record.Writer) exercise.Attachment {
+	return func(ctx context.Context, where exercise.Venue) (func() error, error) {
+		recorder, err := writer.Attach(ctx, where.Config)
 		if err != nil {
 			return nil, err
 		}

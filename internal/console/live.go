@@ -30,10 +30,10 @@ const (
 type Live struct {
 	world *world
 	// member is the observer's name.
-	member    string
-	inspector inspector
+	member string
 
-	mu sync.Mutex
+	mu      sync.Mutex
+	inspect func() (*alsp.Inspector, error) // nil while detached
 	standing
 }
 
@@ -45,8 +45,8 @@ func NewLive(name string) *Live {
 }
 
 // Attach joins a confederation and follows it, from one run to the next, until detach is called.
-// The Config needs no model: the members bring theirs.
-func (l *Live) Attach(ctx context.Context, config alsp.Config) (detach func() error, err error) {
+// The Config needs no model: the members bring theirs. The inspector stays the caller's.
+func (l *Live) Attach(ctx context.Context, config alsp.Config, inspect func() (*alsp.Inspector, error)) (detach func() error, err error) {
 	config.Name, config.Observer, config.OnLoss, config.Restore = l.member, true, alsp.Continue, ""
 	config.Logger = slog.New(slog.DiscardHandler) // the page says whom the run waits for
 	if config.Model == nil {
@@ -56,7 +56,9 @@ func (l *Live) Attach(ctx context.Context, config alsp.Config) (detach func() er
 	if err != nil {
 		return nil, err
 	}
-	_ = l.inspector.aim(&config) // the last detach has closed what there was
+	l.mu.Lock()
+	l.inspect = inspect
+	l.mu.Unlock()
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	running.Go(func() { l.watch(ctx) })
@@ -64,12 +66,22 @@ func (l *Live) Attach(ctx context.Context, config alsp.Config) (detach func() er
 	return func() error {
 		cancel()
 		running.Wait()
-		err := l.inspector.aim(nil)
 		l.mu.Lock()
 		defer l.mu.Unlock()
+		l.inspect = nil
 		l.take(alsp.Status{}, l.member)
-		return err
+		return nil
 	}, nil
+}
+
+func (l *Live) inspector() (*alsp.Inspector, error) {
+	l.mu.Lock()
+	inspect := l.inspect
+	l.mu.Unlock()
+	if inspect == nil {
+		return nil, errors.New("the run has ended")
+	}
+	return inspect()
 }
 
 // observer is one membership of the console.
@@ -198,7 +210,7 @@ func rest(ctx context.Context, d time.Duration) bool {
 func (l *Live) shown() *world { return l.world }
 
 func (l *Live) obey(ctx context.Context, c command) error {
-	inspector, err := l.inspector.get(ctx)
+	inspector, err := l.inspector()
 	if err != nil {
 		return err
 	}

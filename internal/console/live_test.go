@@ -31,7 +31,7 @@ func TestAPausedRunIsShownWholeToANewcomerAndAfterARestore(t *testing.T) {
 	steer := func(args ...string) { alsptest.Output(t, append(args, where...)...) }
 	attach := func() *Live {
 		live := NewLive("joint")
-		detach, err := live.Attach(t.Context(), config)
+		detach, err := live.Attach(t.Context(), config, inspecting(t, config))
 		if err != nil {
 			t.Fatal(err)
 		}

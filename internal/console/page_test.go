@@ -26,12 +26,19 @@ func serve(t *testing.T, source Source) string {
 	return server.URL
 }
 
+func inspecting(t *testing.T, config alsp.Config) func() (*alsp.Inspector, error) {
+	inspector, err := alsp.Inspect(t.Context(), config)
+	check(t, err)
+	t.Cleanup(func() { _ = inspector.Close() })
+	return func() (*alsp.Inspector, error) { return inspector, nil }
+}
+
 // watched returns a started member that publishes everything, and the address of a console that watches it.
 func watched(t *testing.T, name string, m *model.Model) (*alsp.Simulation, string) {
 	t.Helper()
 	config := alsp.Config{Name: name, Model: m, Connect: []string{"memory:" + t.Name()}, Lookahead: alsp.Second}
 	live := NewLive(m.Name)
-	detach, err := live.Attach(t.Context(), config)
+	detach, err := live.Attach(t.Context(), config, inspecting(t, config))
 	check(t, err)
 	t.Cleanup(func() { check(t, detach()) })
 	sim, err := alsp.Join(t.Context(), config)

@@ -39,7 +39,7 @@ func (l *Live) watch(ctx context.Context) {
 }
 
 func (l *Live) look(ctx context.Context) (inspector *alsp.Inspector, status alsp.Status) {
-	inspector, err := l.inspector.get(ctx)
+	inspector, err := l.inspector()
 	if err == nil {
 		status, err = inspector.Status(ctx)
 	}

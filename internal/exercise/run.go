@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/alsp/alsp"
@@ -29,12 +30,20 @@ type Options struct {
 	// Config gives Connect, Confederation, Key, Insecure and Restore.
 	Config alsp.Config
 	// Env is added to every member's environment.
-	Env []string
-	// Attach are called before each attempt's members are launched, with a Config that says where they will meet.
-	// What they return is called once the members have ended.
-	Attach []func(context.Context, alsp.Config) (detach func() error, err error)
+	Env    []string
+	Attach []Attachment
 
 	Stdout, Stderr io.Writer
+}
+
+// Attachment is called before each attempt's members are launched. What it returns is called once they have ended.
+type Attachment func(context.Context, Venue) (detach func() error, err error)
+
+// Venue is where the members of one attempt meet.
+type Venue struct {
+	alsp.Config
+	// Inspector connects at the first call. There is one for all who ask, since the members must greet each.
+	Inspector func() (*alsp.Inspector, error)
 }
 
 type runner struct {
@@ -94,8 +103,8 @@ func (r *runner) attempt(ctx context.Context, isLast func(error) bool) (members 
 	if err := r.openPath(ctx); err != nil {
 		return nil, err
 	}
-	where := r.Config
-	where.Connect = r.entries[0]
+	where, leave := r.venue(ctx)
+	defer leave()
 	reach := fmt.Sprintf("alsp status --confederation %s --connect %s", where.Confederation, link.Redact(where.Connect...))
 	if where.Key != "" {
 		reach += fmt.Sprintf(" --key %q", where.Key)
@@ -125,7 +134,25 @@ func (r *runner) attempt(ctx context.Context, isLast func(error) bool) (members 
 		}
 		members = append(members, member)
 	}
-	return members, r.supervise(ctx, members)
+	return members, r.supervise(ctx, where, members)
+}
+
+func (r *runner) venue(ctx context.Context) (v Venue, leave func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	v.Config = r.Config
+	v.Connect = r.entries[0]
+	v.Inspector = sync.OnceValues(func() (*alsp.Inspector, error) {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		return alsp.Inspect(ctx, v.Config)
+	})
+	return v, func() {
+		cancel()
+		if inspector, err := v.Inspector(); err == nil {
+			_ = inspector.Close()
+		}
+	}
 }
 
 func (r *runner) start(m Member, urls []string) (*running, error) {

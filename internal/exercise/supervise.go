@@ -42,14 +42,12 @@ func (m Member) dispensable() bool { return m.Observer && !m.Expected }
 func (m *running) resigned() bool { return m.report != nil && m.report.Resigned }
 
 // supervise returns when the members have finished, or the run cannot go on.
-func (r *runner) supervise(ctx context.Context, members []*running) error {
+func (r *runner) supervise(ctx context.Context, where Venue, members []*running) error {
 	ctx, cancel := context.WithCancelCause(ctx)
-	var watching sync.WaitGroup
-	defer watching.Wait()
 	defer cancel(nil)
 	statuses := make(chan alsp.Status)
 	expected := r.expected()
-	watching.Go(func() { r.watch(ctx, expected, statuses) })
+	go r.watch(ctx, where, expected, statuses)
 	slow := time.After(slowStart)
 	for _, relay := range r.relays {
 		go func() { cancel(errors.Join(errors.New("a relay ended before the run did"), relay.Wait())) }()

@@ -19,14 +19,11 @@ const (
 
 // watch reports the confederation's status: often until the expected members have started, and after that only
 // if there is a use for it. A failure to look is no failure of the run.
-func (r *runner) watch(ctx context.Context, expected []string, statuses chan<- alsp.Status) {
-	config := r.Config
-	config.Connect = r.entries[0]
-	inspector, err := alsp.Inspect(ctx, config)
+func (r *runner) watch(ctx context.Context, where Venue, expected []string, statuses chan<- alsp.Status) {
+	inspector, err := where.Inspector()
 	if err != nil {
 		return
 	}
-	defer inspector.Close()
 	throughout := r.screen.terminal || r.OnLoss.goesOn() || slices.ContainsFunc(r.Members, func(m Member) bool { return m.Observer && m.Expected })
 	for pause := 20 * time.Millisecond; ctx.Err() == nil; {
 		status, _ := inspector.Status(ctx) // on failure, nobody has answered
