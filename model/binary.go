@@ -33,8 +33,13 @@ func Unmarshal(data []byte) (*Model, error) {
 	return link(s, nil)
 }
 
-func (s *schema) marshal() []byte {
-	c := &coder{data: []byte{binaryVersion}, numbers: map[string]uint64{}}
+func (s *schema) marshal() []byte { return s.write(false) }
+
+// content is the same for two copies of one model, wherever their files lie.
+func (s *schema) content() []byte { return s.write(true) }
+
+func (s *schema) write(placeless bool) []byte {
+	c := &coder{data: []byte{binaryVersion}, numbers: map[string]uint64{}, placeless: placeless}
 	s.code(c)
 	return c.data[:len(c.data):len(c.data)]
 }
@@ -44,6 +49,7 @@ func (s *schema) marshal() []byte {
 type coder struct {
 	data             []byte
 	reading, damaged bool
+	placeless        bool
 	strings          []string
 	numbers          map[string]uint64
 	items            int
@@ -117,8 +123,10 @@ func list[T any](c *coder, items *[]T, each func(*T)) {
 
 func (c *coder) declared(name *string, place *Place) {
 	c.text(name)
-	c.text(&place.File)
-	number(c, &place.Line)
+	if !c.placeless {
+		c.text(&place.File)
+		number(c, &place.Line)
+	}
 }
 
 func (c *coder) delivery(d *Delivery, dimensions *[]string) {

@@ -30,7 +30,7 @@ func differ(second, first any) string { return fmt.Sprintf("%v here, %v there", 
 // Extend merges other into a new model in which every index and slot of m stays
 // as it is. It returns m itself if other adds nothing.
 func (m *Model) Extend(other *Model) (*Model, error) {
-	if bytes.Equal(m.binaryFormOf(), other.binaryFormOf()) {
+	if bytes.Equal(m.contentOf(), other.contentOf()) {
 		return m, nil
 	}
 	g := merger{schema: schema{name: m.Name}}

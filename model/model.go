@@ -56,10 +56,10 @@ type Model struct {
 	// Switches are the HLA switches that the files set, as written. Extend and MarshalBinary leave them out.
 	Switches map[string]string
 
-	schema       *schema
-	class, kind  map[string]*Class // nil for an ambiguous leaf name
-	types        map[string]*Type
-	binaryFormOf func() []byte
+	schema                  *schema
+	class, kind             map[string]*Class // nil for an ambiguous leaf name
+	types                   map[string]*Type
+	binaryFormOf, contentOf func() []byte
 }
 
 // Dimension is an axis of HLA's data distribution management.
@@ -79,7 +79,7 @@ type UpdateRate struct {
 func newModel(s *schema) *Model {
 	return &Model{
 		Name: s.name, Dimensions: s.dimensions, UpdateRates: s.rates,
-		schema: s, binaryFormOf: sync.OnceValue(s.marshal),
+		schema: s, binaryFormOf: sync.OnceValue(s.marshal), contentOf: sync.OnceValue(s.content),
 	}
 }
 

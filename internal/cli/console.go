@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -109,6 +110,8 @@ func (f *consoleFlags) show(cmd *cobra.Command, source console.Source, run func(
 		return err
 	}
 	defer server.Close()
+	// A collection takes every core for a moment, and a small heap that grows has many. This puts them off, and is never touched.
+	defer runtime.KeepAlive(make([]byte, 16<<20))
 	fmt.Fprintln(cmd.OutOrStdout(), "console at", server.URL)
 	if run != nil {
 		if err := run(); err != nil {

@@ -2,7 +2,6 @@ package console
 
 import (
 	"encoding/binary"
-	"slices"
 
 	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/model"
@@ -43,7 +42,7 @@ func (h *history) add(at alsp.Time, value []byte, room int) {
 		h.halve()
 	}
 	if size := sampleHeader + len(value); len(h.data)+size > cap(h.data) {
-		h.data = slices.Grow(h.data, len(h.data)+size) // append would grow it by a quarter, and copy four times as much
+		h.data = append(make([]byte, 0, 4*(len(h.data)+size)), h.data...) // in few steps, since each leaves garbage
 	}
 	h.keep(at, value)
 }
