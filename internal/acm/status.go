@@ -219,7 +219,7 @@ func (c *Core) obey(q Question, a *Answer) (err error) {
 		if err = c.maySave(q.Save); err == nil {
 			err = c.requestSave(q.Save, c.bound().Time, false)
 		}
-	case q.Check != "" && c.regulating():
+	case q.Check != "" && (c.regulating() || c.config.Federate):
 		var info SaveInfo
 		info, err = c.check(q.Check)
 		a.Saved = info.Members

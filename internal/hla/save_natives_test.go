@@ -273,3 +273,15 @@ func TestANativeMemberIsToldToLeaveSavesToAFederate(t *testing.T) {
 	k.begin(k.Advance, 3)
 	k.hears("aborted noon a is an HLA federate, so a federate must ask")
 }
+
+func TestAnOperatorIsToldToLeaveRestoresToAFederate(t *testing.T) {
+	a := newWorld(t).join("a")
+	inspector, err := alsp.Inspect(a.ctx, alsp.Config{Confederation: "Traffic", Connect: a.options.Network.URLs})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer inspector.Close()
+	if err := inspector.Restore(a.ctx, "noon"); err == nil || !strings.Contains(err.Error(), "a federate must ask") {
+		t.Error(err)
+	}
+}
