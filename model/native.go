@@ -1,14 +1,12 @@
 package model
 
 import (
-	stdjson "encoding/json"
+	jsonv1 "encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"math"
 	"reflect"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/alsp/alsp/internal/jsonnum"
 )
@@ -21,7 +19,7 @@ var goValues = json.JoinOptions(
 )
 
 func marshalNumber(e *jsontext.Encoder, pointer any) error {
-	if n, ok := pointer.(*stdjson.Number); ok {
+	if n, ok := pointer.(*jsonv1.Number); ok {
 		return e.WriteValue([]byte(*n))
 	}
 	if v := reflect.ValueOf(pointer).Elem(); v.CanFloat() && (math.IsNaN(v.Float()) || math.IsInf(v.Float(), 0)) {
@@ -53,7 +51,7 @@ func (t *Type) Append(dst []byte, v any) ([]byte, error) {
 	switch v := v.(type) {
 	case float64:
 		return t.AppendFloat(dst, v)
-	case stdjson.RawMessage:
+	case jsonv1.RawMessage:
 		return t.FromJSON(dst, v)
 	}
 	src, err := json.Marshal(v, goValues)

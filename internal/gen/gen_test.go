@@ -31,8 +31,8 @@ func source(path, name string, chosen ...string) []byte {
 func roundTrip(t *testing.T, paths []string) {
 	dir := steadyDir(t)
 	files := map[string]string{
-		"go.mod":  "module roundtrip\n\ngo 1.26.0\n",
-		"go.work": fmt.Sprintf("go 1.26.0\n\nuse .\nuse %q\n", must(filepath.Abs("../.."))),
+		"go.mod":  "module roundtrip\n\ngo 1.27.0\n",
+		"go.work": fmt.Sprintf("go 1.27.0\n\nuse .\nuse %q\n", must(filepath.Abs("../.."))),
 		"main.go": string(must(os.ReadFile("testdata/roundtrip/main.go"))),
 	}
 	imports, entries := "", ""
