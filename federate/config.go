@@ -63,9 +63,8 @@ func Open(file string, classes []*codec.Class) (*Federate, error) {
 // Parse reads a configuration, for a program that embeds the file or changes it before [New].
 // The name is used in messages, and paths start from its folder.
 func Parse(name string, data []byte) (Config, error) {
-	r := &configReader{Reader: settings.Reader{File: name}}
-	c := Config{places: map[*Declaration]string{}}
-	c.Lookahead = -1
+	r := &configReader{File: name}
+	c := Config{places: map[*Declaration]string{}, Lookahead: -1}
 	r.Fields(r.Document(data), map[string]func(*yaml.Node){
 		"name":          func(n *yaml.Node) { c.Name = r.Text(n) },
 		"model":         func(n *yaml.Node) { c.Model = r.model(n) },

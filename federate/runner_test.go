@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/model"
 )
 
@@ -13,7 +12,7 @@ func TestTheRunnerSaysWhereAndAsWhomToJoin(t *testing.T) {
 	for name, value := range map[string]string{"REPORT": t.TempDir(), "NAME": "trucks", "CONFEDERATION": "run-1", "CONNECT": "mailbox:"} {
 		t.Setenv("ALSP_"+name, value)
 	}
-	c := Config{Config: alsp.Config{Name: "lorries", Model: new(model.Model), Confederation: "own", Connect: []string{"memory:"}}}
+	c := Config{Name: "lorries", Model: new(model.Model), Confederation: "own", Connect: []string{"memory:"}}
 	if err := c.complete(); err == nil || !strings.Contains(err.Error(), `"trucks", so it cannot join as "lorries"`) {
 		t.Errorf("another name: %v", err)
 	}

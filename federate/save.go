@@ -3,6 +3,7 @@ package federate
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/alsp/alsp"
@@ -163,9 +164,7 @@ func (f *Federate) restoreObjects(s *snapshot, objects []byte) error {
 		before[o.id] = o
 		f.forget(o, false)
 	}
-	for id, o := range f.setUpObjects {
-		before[id] = o
-	}
+	maps.Copy(before, f.setUpObjects)
 	for _, o := range slices.Concat(f.touched, f.withheld) {
 		o.touched, o.withheld = false, false
 	}

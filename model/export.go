@@ -87,7 +87,7 @@ func (x *exporter) tree(section *element, t *tree, classes []*Class, tag, member
 		e.set("semantics", c.Semantics)
 		attributes := own[t.classes[i].name]
 		if i == 0 && !c.interaction {
-			attributes = slices.Insert(attributes, 0, attributeDecl{declared: declared{name: PrivilegeToDelete}, typ: "HLAtoken"})
+			attributes = slices.Insert(attributes, 0, attributeDecl{name: PrivilegeToDelete, typ: "HLAtoken"})
 		}
 		for _, a := range attributes {
 			m := e.add(member).set("name", x.name(a.name, a.place), "dataType", x.typeName(a.typ))

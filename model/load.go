@@ -159,7 +159,7 @@ func combine(modules []*module) (*Model, error) {
 		return cmp.Or(strings.Compare(filepath.Base(a.file), filepath.Base(b.file)), bytes.Compare(a.data, b.data))
 	})
 	namer := max(slices.IndexFunc(modules, func(m *module) bool { return m.named }), 0)
-	g := merger{schema: schema{name: modules[namer].name}}
+	g := merger{name: modules[namer].name}
 	for _, m := range modules {
 		if err := g.add(&m.schema); err != nil {
 			return nil, err

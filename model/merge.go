@@ -33,7 +33,7 @@ func (m *Model) Extend(other *Model) (*Model, error) {
 	if bytes.Equal(m.contentOf(), other.contentOf()) {
 		return m, nil
 	}
-	g := merger{schema: schema{name: m.Name}}
+	g := merger{name: m.Name}
 	if err := g.add(m.schema); err != nil {
 		return nil, err
 	}
@@ -148,7 +148,7 @@ func (g *merger) addTree(t, more *tree, member string) {
 }
 
 func reference(typ string, place Place) typeDecl {
-	return typeDecl{declared: declared{name: typ, place: place}, form: aliasForm, base: typ}
+	return typeDecl{name: typ, place: place, form: aliasForm, base: typ}
 }
 
 func (g *merger) claimSame(what, first string, firstPlace Place, second string, secondPlace Place) {

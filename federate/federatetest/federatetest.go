@@ -19,7 +19,7 @@ import (
 // and the types of f, publishes everything and has no lookahead, so what it sends at a time arrives at that time.
 func Probe(t testing.TB, f *federate.Federate) *federate.Federate {
 	t.Helper()
-	config := federate.Config{Config: alsp.Config{Name: "probe", Model: f.Config().Model}, Classes: f.Config().Classes}
+	config := federate.Config{Name: "probe", Model: f.Config().Model, Classes: f.Config().Classes}
 	for _, c := range config.Classes {
 		name := c.Name
 		if class, err := config.Model.Class(name); err == nil && !c.Interaction {

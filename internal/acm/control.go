@@ -50,7 +50,7 @@ func newSteering(pace float64) steering {
 	if pace == 0 {
 		return steering{ceiling: simtime.End}
 	}
-	return steering{Order: Order{Version: 1, Pace: pace}, ceiling: -1}
+	return steering{Version: 1, Pace: pace, ceiling: -1}
 }
 
 // after returns the steering for a core that has gone back to t.

@@ -85,7 +85,7 @@ func (s *saves) get(id uint64) *save {
 		s.byID = map[uint64]*save{}
 	}
 	if s.byID[id] == nil && !s.ended.Has(id) {
-		s.byID[id] = &save{SaveInfo: SaveInfo{ID: id}, marked: map[*member]bool{}, durable: map[*member]bool{}}
+		s.byID[id] = &save{ID: id, marked: map[*member]bool{}, durable: map[*member]bool{}}
 	}
 	return s.byID[id]
 }

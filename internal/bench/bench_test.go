@@ -88,7 +88,7 @@ func TestCPUTimeOfThisProcess(t *testing.T) {
 }
 
 func TestALostDeliveryFailsTheRun(t *testing.T) {
-	h := harness{run: run{tallies: []Tally{{End: 1, Sent: 5}, {End: 1, Received: 4}}}}
+	h := harness{tallies: []Tally{{End: 1, Sent: 5}, {End: 1, Received: 4}}}
 	if err := h.account(Spec{}); err == nil {
 		t.Error("accepted")
 	}
@@ -110,7 +110,7 @@ func TestBadSpecsAreRefused(t *testing.T) {
 func TestTableScalesThePeerWhereAnotherLeads(t *testing.T) {
 	c := Comparison{Peer: Peer{Server: "rtinode"}}
 	ping := row{workload: "ping", members: 2, bytes: 64, tcp: 2.5, lead: 2}
-	ours := Result{Spec: Spec{Path: "tcp"}, Rate: 24_049}
+	ours := Result{Path: "tcp", Rate: 24_049}
 	for peer, want := range map[float64]string{
 		4000: "| ping-2-64 | tcp | 24,000 | 4,000 | 8,000 | 3.0× | 2.5× | yes | 12,000 (2.0×) |  |",
 		0:    "| ping-2-64 | tcp | 24,000 |  | 12,000* | 2.0× | 2.5× | no | 12,000 (2.0×) |  |",

@@ -105,7 +105,7 @@ func (job Job) run(ctx context.Context, system system) (run, error) {
 	if err := system.serve(ctx, job, &site); err != nil {
 		return run{}, err
 	}
-	h := harness{run: run{tallies: make([]Tally, spec.Members)}, watchCPU: spec.Workload == "idle"}
+	h := harness{tallies: make([]Tally, spec.Members), watchCPU: spec.Workload == "idle"}
 	for _, server := range site.servers {
 		h.pids = append(h.pids, server.PID())
 	}

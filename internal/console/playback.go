@@ -76,7 +76,7 @@ func (p *Playback) survey() error {
 		}
 		m := members[e.From]
 		if m == nil {
-			m = &lane{MemberStatus: alsp.MemberStatus{Name: e.From, Time: r.End}, Activity: make([]int, activityParts)}
+			m = &lane{Name: e.From, Time: r.End, Activity: make([]int, activityParts)}
 			members[e.From] = m
 		}
 		part = widen(members, part, r.End-r.Begin)

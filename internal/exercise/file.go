@@ -36,7 +36,7 @@ func parse(file string, data []byte) (*Exercise, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{Reader: settings.Reader{File: file}, dir: dir}
+	r := &reader{File: file, dir: dir}
 	root := r.Document(data)
 	e := &Exercise{Name: defaultName, OnLoss: Halt, MaxRestarts: 3, Saves: filepath.Join(dir, saves.DefaultDir)}
 	r.Fields(root, map[string]func(*yaml.Node){

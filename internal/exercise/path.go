@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
+	"slices"
 	"strconv"
 
 	"github.com/alsp/alsp/internal/connect"
@@ -41,8 +42,8 @@ func (r *runner) openPath(ctx context.Context) error {
 
 func (r *runner) closePath() {
 	// Leaves go first, or they would complain of losing the root.
-	for i := len(r.relays) - 1; i >= 0; i-- {
-		r.relays[i].Stop()
+	for _, relay := range slices.Backward(r.relays) {
+		relay.Stop()
 	}
 	r.relays, r.entries = nil, nil
 	connect.Cleanup()

@@ -2,6 +2,7 @@ package gen
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -216,8 +217,8 @@ func (g *generator) alternatives(t *model.Type, discriminant string, places []st
 
 func (g *generator) cases(t *model.Type, values []int64) (cases []string) {
 	first := map[int64]int{}
-	for i := len(t.Enumerators) - 1; i >= 0; i-- {
-		first[t.Enumerators[i].Value] = i
+	for i, e := range slices.Backward(t.Enumerators) {
+		first[e.Value] = i
 	}
 	for _, v := range values {
 		if t.Kind == model.KindBool {

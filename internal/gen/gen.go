@@ -96,14 +96,14 @@ func (g *generator) use(path string) string {
 // comment writes sentences, which may be any text from a model, as one paragraph.
 func (g *generator) comment(sentences ...string) {
 	const width = 112
-	text := ""
+	var text strings.Builder
 	for _, sentence := range sentences {
 		if trimmed := strings.TrimSpace(sentence); trimmed != "NA" && trimmed != "N/A" {
-			text += " " + sentence
+			text.WriteString(" " + sentence)
 		}
 	}
 	line := "//"
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) }) {
+	for word := range strings.FieldsFuncSeq(text.String(), func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) }) {
 		if len(line)+len(word) > width && line != "//" {
 			g.line("%s", line)
 			line = "//"

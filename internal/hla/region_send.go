@@ -48,7 +48,7 @@ func init() {
 		return f.changeAssociations(r.GetObjectInstance(), r.GetAttributesAndRegions(), false)
 	})
 	do(running, func(f *federate, r *pb.SendInteractionWithRegionsRequest) error {
-		return f.interactWithin(r.GetInteractionClass(), r.GetParameterValues(), r.GetRegions(), &message{annex: annex{tag: r.GetUserSuppliedTag()}, given: untimed})
+		return f.interactWithin(r.GetInteractionClass(), r.GetParameterValues(), r.GetRegions(), &message{tag: r.GetUserSuppliedTag(), given: untimed})
 	})
 	answer(running, func(f *federate, r *pb.SendInteractionWithRegionsAndTimeRequest) (pb.Message, error) {
 		m, err := f.timed(r.GetTime(), r.GetUserSuppliedTag())

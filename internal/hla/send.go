@@ -41,7 +41,7 @@ type message struct {
 
 func init() {
 	do(running, func(f *federate, r *pb.UpdateAttributeValuesRequest) error {
-		return f.update(r.GetObjectInstance(), r.GetAttributeValues(), &message{annex: annex{tag: r.GetUserSuppliedTag()}, given: untimed})
+		return f.update(r.GetObjectInstance(), r.GetAttributeValues(), &message{tag: r.GetUserSuppliedTag(), given: untimed})
 	})
 	answer(running, func(f *federate, r *pb.UpdateAttributeValuesWithTimeRequest) (pb.Message, error) {
 		m, err := f.timed(r.GetTime(), r.GetUserSuppliedTag())
@@ -52,7 +52,7 @@ func init() {
 		return &f.outbox.updated, err
 	})
 	do(running, func(f *federate, r *pb.SendInteractionRequest) error {
-		return f.interact(r.GetInteractionClass(), r.GetParameterValues(), &message{annex: annex{tag: r.GetUserSuppliedTag()}, given: untimed})
+		return f.interact(r.GetInteractionClass(), r.GetParameterValues(), &message{tag: r.GetUserSuppliedTag(), given: untimed})
 	})
 	answer(running, func(f *federate, r *pb.SendInteractionWithTimeRequest) (pb.Message, error) {
 		m, err := f.timed(r.GetTime(), r.GetUserSuppliedTag())
@@ -63,7 +63,7 @@ func init() {
 		return &f.outbox.interacted, err
 	})
 	do(running, func(f *federate, r *pb.SendDirectedInteractionRequest) error {
-		m := message{annex: annex{tag: r.GetUserSuppliedTag()}, given: untimed}
+		m := message{tag: r.GetUserSuppliedTag(), given: untimed}
 		return f.direct(r.GetInteractionClass(), r.GetObjectInstance(), r.GetParameterValues(), &m)
 	})
 	answer(running, func(f *federate, r *pb.SendDirectedInteractionWithTimeRequest) (pb.Message, error) {
@@ -74,7 +74,7 @@ func init() {
 		return &pb.SendDirectedInteractionWithTimeResponse{Result: f.retractionOf(&m, err)}, err
 	})
 	do(running, func(f *federate, r *pb.DeleteObjectInstanceRequest) error {
-		return f.delete(r.GetObjectInstance(), &message{annex: annex{tag: r.GetUserSuppliedTag()}, given: untimed})
+		return f.delete(r.GetObjectInstance(), &message{tag: r.GetUserSuppliedTag(), given: untimed})
 	})
 	answer(running, func(f *federate, r *pb.DeleteObjectInstanceWithTimeRequest) (pb.Message, error) {
 		m, err := f.timed(r.GetTime(), r.GetUserSuppliedTag())
@@ -88,7 +88,7 @@ func init() {
 // timed begins a message that has a time stamp.
 func (f *federate) timed(t *pb.LogicalTime, tag []byte) (message, error) {
 	given, err := f.clock.time(t)
-	return message{annex: annex{tag: tag}, given: given}, err
+	return message{tag: tag, given: given}, err
 }
 
 // retractionOf ends a message that has a time stamp. The result is valid until the next.

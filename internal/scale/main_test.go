@@ -113,7 +113,7 @@ func (j job) run() error {
 func name(index int) string { return "m" + strconv.Itoa(index) }
 
 func (j job) play(ctx context.Context, index int) (_ result, err error) {
-	m := &member{job: j, index: index, last: time.Now(), result: result{Spans: map[string]time.Duration{}}}
+	m := &member{job: j, index: index, last: time.Now(), Spans: map[string]time.Duration{}}
 	config := alsp.Config{
 		Name: name(index), Lookahead: alsp.Minute, Model: world, Connect: []string{j.URL}, Confederation: j.Confederation,
 		Saves: j.Saves, Restore: j.Restore, Logger: slog.New(slog.DiscardHandler),

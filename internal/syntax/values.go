@@ -92,9 +92,8 @@ func (p *state) explainValues() error {
 	if p.err != nil {
 		return p.err
 	}
-	var wrong *json.SyntaxError
 	column, why := p.column(p.pos), "unexpected text"
-	if errors.As(json.Unmarshal(p.statement.JSON, new(json.RawMessage)), &wrong) {
+	if wrong, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(p.statement.JSON, new(json.RawMessage))); ok {
 		column, why = p.column(p.start+int(wrong.Offset)-1), wrong.Error()
 	}
 	return refusal.New(refusal.Syntax, `%s at column %d: the values must be one JSON object that ends the line, such as {"name": "A", "size": 3}`, why, column)

@@ -28,7 +28,7 @@ func FuzzFrames(f *testing.F) {
 	f.Add([]byte(link.Announcement{Index: 3, ID: 2}.Append(nil)), []byte{link.Deliver, 3, 9})
 	f.Add([]byte{link.Deliver, 0}, []byte(link.AppendGone(nil, 1, "why")))
 	f.Fuzz(func(t *testing.T, first, second []byte) {
-		p, sink := &Path{Options: Options{ID: 1}}, &onePeer{t: t}
+		p, sink := &Path{ID: 1}, &onePeer{t: t}
 		if p.handle(sink, first) == nil {
 			_ = p.handle(sink, second)
 		}
