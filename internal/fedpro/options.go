@@ -23,7 +23,7 @@ type Options struct {
 	MaxFrame int
 	// MaxBacklog limits the bytes that a session holds in each direction. Default 128 MiB.
 	MaxBacklog int
-	// MaxUnanswered is the number of unanswered callbacks past which a server expels a federate. Default 1,000,000.
+	// MaxUnanswered is the number of unanswered callbacks past which a server expels a federate that has stopped. Default 1,000,000.
 	MaxUnanswered int
 	// MaxSessions limits the sessions of a server. Default 4,096.
 	MaxSessions int

@@ -17,8 +17,8 @@ func (e *endpoint) send(k kind, body alternative, words ...uint32) (err error) {
 		return e.err
 	}
 	size, number := body.size(), e.history.sent.next()
-	if size+mostOverhead > e.options.MaxFrame {
-		return fmt.Errorf("%w: about %d bytes, and the limit is %d", ErrTooLarge, size+mostOverhead, e.options.MaxFrame)
+	if err := e.checkSize(size); err != nil {
+		return err
 	}
 	if !e.history.fits(size+mostOverhead) && e.history.unwritten > chunkSize/2 {
 		e.flush()
@@ -36,6 +36,13 @@ func (e *endpoint) send(k kind, body alternative, words ...uint32) (err error) {
 		e.limitBacklog()
 	}
 	return e.err
+}
+
+func (e *endpoint) checkSize(size int) error {
+	if size+mostOverhead > e.options.MaxFrame {
+		return fmt.Errorf("%w: about %d bytes, and the limit is %d", ErrTooLarge, size+mostOverhead, e.options.MaxFrame)
+	}
+	return nil
 }
 
 // sendSoon is send for a message that nobody waits for. It leaves with the next one that is due, or at a tick.

@@ -1,11 +1,8 @@
 package fedpro
 
 import (
-	"fmt"
 	"log/slog"
 	"time"
-
-	"github.com/alsp/alsp/internal/fedpro/pb"
 )
 
 // readAhead is how many bytes of calls may wait for a busy handler before TCP holds the federate back.
@@ -14,10 +11,10 @@ const readAhead = 4 << 20
 // Session is the server's end of one federate's session. Any goroutine may use it.
 type Session struct {
 	endpoint
-	evolved    bool
-	pipelined  bool
-	owed       int // bytes of calls whose answers may not have left, which count against the client's window
-	unanswered queue[sequence]
+	evolved   bool
+	pipelined bool
+	owed      int // bytes of calls whose answers may not have left, which count against the client's window
+	callbackFlow
 
 	turn     turn
 	handled  int // bytes in the handler's turn
@@ -121,31 +118,6 @@ func (s *Session) terminate() {
 	s.expel(ErrClosed)
 }
 
-// Push queues one of the callbacks in pb.Callbacks. It never blocks: a federate that is past Options.MaxUnanswered or
-// Options.MaxBacklog is expelled with ErrTooSlow.
-func (s *Session) Push(callback pb.Message) error {
-	body, err := callbacks.wrap(callback)
-	if err != nil {
-		return err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if n := len(s.unanswered.items()); n >= s.options.MaxUnanswered {
-		s.expel(fmt.Errorf("%w: it has left %d callbacks unanswered", ErrTooSlow, n))
-	}
-	if err = s.send(kindCallback, body); err == nil {
-		s.unanswered.push(s.history.sent)
-	}
-	return err
-}
-
-// Unanswered returns the number of callbacks that the federate has yet to work through.
-func (s *Session) Unanswered() int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return len(s.unanswered.items())
-}
-
 // Evolved reports whether the federate's connect call announced the HLA Evolved API.
 // Answer gives such a federate the exception names that it knows.
 func (s *Session) Evolved() bool {
@@ -177,7 +149,7 @@ func (s *Session) Expel(cause error) {
 }
 
 func (s *Session) expel(cause error) {
-	s.inbox, s.declined = inbox{}, Call{}
+	s.inbox, s.declined, s.callbackFlow = inbox{}, Call{}, callbackFlow{}
 	s.end(cause)
 }
 
@@ -189,11 +161,7 @@ func (s *Session) receive(f frame) error {
 		_ = s.send(kindHeartbeatResponse, alternative{}, uint32(f.sequence()))
 		s.flush()
 	case kindCallbackResponse:
-		// Callbacks run in order, and one that throws may get no answer, so an answer settles the earlier ones too.
-		answered := sequence(f.word(0))
-		for waiting := s.unanswered.items(); len(waiting) > 0 && !waiting[0].after(answered); waiting = waiting[1:] {
-			s.unanswered.remove(0)
-		}
+		s.settle(sequence(f.word(0)))
 	default:
 		return unexpected(f)
 	}

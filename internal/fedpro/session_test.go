@@ -213,10 +213,10 @@ func TestUnknownCallGetsAnException(t *testing.T) {
 
 func TestSlowFederatesAreExpelled(t *testing.T) {
 	c, session := serve(t, "tcp", Options{MaxUnanswered: 10}, echo).dial(Options{})
-	for range 10 {
+	for range 11 {
 		wantError(t, session.Push(&pb.TimeAdvanceGrant{}), nil)
 	}
-	wantError(t, session.Push(&pb.TimeAdvanceGrant{}), ErrTooSlow)
+	wantError(t, ending(t, &session.endpoint), ErrTooSlow)
 	wantError(t, ending(t, &c.endpoint), ErrLost)
 
 	_, session = serve(t, "tcp", Options{MaxBacklog: 1 << 20}, echo).open()
@@ -225,6 +225,42 @@ func TestSlowFederatesAreExpelled(t *testing.T) {
 		session.Flush()
 	}
 	wantError(t, session.Err(), ErrTooSlow)
+}
+
+func TestAFederateThatStopsWithinABurstIsExpelled(t *testing.T) {
+	t.Parallel()
+	s, session := serve(t, "tcp", Options{MaxUnanswered: 10}, echo).open()
+	for range 50 {
+		wantError(t, session.Push(&pb.TimeAdvanceGrant{}), nil)
+	}
+	s.say("0000001e 00000001 ID 00000002 00000017 00000002 0a00")
+	err := ending(t, &session.endpoint)
+	if wantError(t, err, ErrTooSlow); !strings.Contains(err.Error(), "48 callbacks") {
+		t.Errorf("its answer to the first two did not count: %v", err)
+	}
+}
+
+func TestABurstHasALimitToo(t *testing.T) {
+	_, session := serve(t, "tcp", Options{MaxUnanswered: 10}, echo).open()
+	for range 11 * burstFactor {
+		_ = session.Push(&pb.TimeAdvanceGrant{})
+	}
+	wantError(t, session.Err(), ErrTooSlow)
+}
+
+func TestABurstPastTheLimitsReachesAFederateThatAnswers(t *testing.T) {
+	for _, limits := range []Options{{MaxUnanswered: 10}, {MaxBacklog: 100_000}} {
+		c, session := serve(t, "tcp", limits, echo).dial(limits)
+		tag := func(i int) []byte { return bytes.Repeat([]byte{byte(i)}, 10_000) }
+		for i := range 50 {
+			wantError(t, session.Push(&pb.ReflectAttributeValues{UserSuppliedTag: tag(i)}), nil)
+		}
+		for i := range 50 {
+			if got := must(c.Callback(patient(t)))(t).(*pb.ReflectAttributeValues); !bytes.Equal(got.UserSuppliedTag, tag(i)) {
+				t.Fatalf("callback %d differs", i)
+			}
+		}
+	}
 }
 
 func TestAnAnswerSettlesEarlierCallbacks(t *testing.T) {
