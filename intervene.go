@@ -42,40 +42,56 @@ func (in *Inspector) Save(ctx context.Context, label string) error {
 	if err := acm.CheckLabel(label); err != nil {
 		return err
 	}
-	answered, _, err := in.ask(ctx, acm.Question{}, nil)
-	members := slices.Clone(answered)
-	if answered = regulators(answered); err != nil || len(answered) == 0 {
-		return cmp.Or(err, errNobody)
+	var asker acm.Respondent
+	s, err := in.steer(ctx, func(o *acm.Order, _ Time) (err error) {
+		if asker, err = in.requestSave(ctx, label); err == nil && o.Paused && Time(o.At) < asker.Answer.Earliest {
+			o.At, o.Origin = int64(asker.Answer.Earliest), asker.Answer.Earliest // or the save could never be taken
+		}
+		return err
+	})
+	if err != nil {
+		return err
 	}
-	asker := []acm.Respondent{slices.MinFunc(answered, func(a, b acm.Respondent) int { return cmp.Compare(a.Answer.Earliest, b.Answer.Earliest) })}
-	for q := (acm.Question{Save: label, Outcome: label}); ; q.Save = "" {
-		answered, silent, err := in.ask(ctx, q, asker)
-		switch {
+	return in.awaitSave(ctx, label, asker, append(regulators(s.members), asker))
+}
+
+// awaitSave waits for all the members, since one that had yet to hear the outcome would refuse the next save.
+func (in *Inspector) awaitSave(ctx context.Context, label string, asker acm.Respondent, members []acm.Respondent) error {
+	isAsker := func(r acm.Respondent) bool { return r.ID == asker.ID }
+	for ; ; time.Sleep(2 * time.Millisecond) {
+		answered, silent, err := in.ask(ctx, acm.Question{Outcome: label}, members)
+		switch i := slices.IndexFunc(answered, isAsker); {
 		case err != nil:
 			return err
-		case len(silent) > 0:
-		case len(answered) == 0:
-			return fmt.Errorf("%s left before the outcome of the save %q was known", asker[0].Answer.Status.Name, label)
-		case answered[0].Answer.Error != "":
-			return errors.New(answered[0].Answer.Error)
-		case !answered[0].Answer.Saving:
+		case slices.ContainsFunc(silent, isAsker):
+		case i < 0:
+			return fmt.Errorf("%s left before the outcome of the save %q was known", asker.Answer.Status.Name, label)
+		case answered[i].Answer.Error != "":
+			return errors.New(answered[i].Answer.Error)
+		case !slices.ContainsFunc(answered, func(r acm.Respondent) bool { return r.Answer.Saving }):
 			return nil
-		case q.Save != "":
-			if err := in.makeRoomForSave(ctx, members, answered); err != nil {
-				return err
-			}
 		}
-		time.Sleep(2 * time.Millisecond)
 	}
 }
 
-// makeRoomForSave moves a pause on to the time of a save, which could never be taken otherwise.
-func (in *Inspector) makeRoomForSave(ctx context.Context, members, asker []acm.Respondent) error {
-	if s, at := sumUp(members), asker[0].Answer.SaveAt; s.order.Paused && Time(s.order.At) < at {
-		_, err := in.runTo(ctx, s, at)
-		return err
+// requestSave has the member that can name the earliest time ask for a save. One that was busy may have promised
+// a far time since it answered, and then another must ask. The run is frozen, so that cannot go on for long.
+func (in *Inspector) requestSave(ctx context.Context, label string) (asker acm.Respondent, err error) {
+	for {
+		answered, _, err := in.ask(ctx, acm.Question{}, nil)
+		if answered = regulators(answered); err != nil || len(answered) == 0 {
+			return asker, cmp.Or(err, errNobody)
+		}
+		asker = slices.MinFunc(answered, func(a, b acm.Respondent) int { return cmp.Compare(a.Answer.Earliest, b.Answer.Earliest) })
+		switch answered, _, err = in.ask(ctx, acm.Question{Save: label, SaveBy: asker.Answer.Earliest}, []acm.Respondent{asker}); {
+		case err != nil || len(answered) == 0: // a silent member gets the question when it wakes
+			return asker, err
+		case answered[0].Answer.Error != "":
+			return asker, errors.New(answered[0].Answer.Error)
+		case !answered[0].Answer.Late:
+			return answered[0], nil
+		}
 	}
-	return nil
 }
 
 // Restore makes the running confederation return to a save. It first checks that every member can.

@@ -197,3 +197,12 @@ func TestAPauseHoldsForAJoinerAndThroughASaveAndARestore(t *testing.T) {
 	succeed(t, s.Resume(ctx))
 	s.untilPast(at + alsp.Minute)
 }
+
+// The follower can name the earliest time only while it has a tick in hand. A moment later it has promised the end.
+func TestASaveIsNeverAskedOfAMemberThatHasJustPromisedAFarTime(t *testing.T) {
+	s := steer(t, 10_000, alsp.End)
+	s.untilPast(0)
+	for range 60 {
+		succeed(t, s.Save(t.Context(), "now"))
+	}
+}

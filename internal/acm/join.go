@@ -20,7 +20,7 @@ import (
 // so two that clash are never both admitted.
 
 // protocol changes whenever two versions of the core would misread each other.
-const protocol = 2
+const protocol = 3
 
 const (
 	roleRegulating = iota

@@ -136,8 +136,9 @@ type Question struct {
 	About []wire.NodeID `json:",omitempty"`
 	// Evict names a member to declare lost.
 	Evict string `json:",omitempty"`
-	// Save is the label of a save to ask for, at the earliest time that the member can.
-	Save string `json:",omitempty"`
+	// Save is the label of a save to ask for, at the earliest time that the member can, unless that is after SaveBy.
+	Save   string       `json:",omitempty"`
+	SaveBy simtime.Time `json:",omitempty"`
 	// Outcome is the label of the latest save that was asked for. If that was aborted, the answer is an error.
 	Outcome string `json:",omitempty"`
 	// Check is the label of a save that the member should be able to restore.
@@ -158,9 +159,10 @@ type Answer struct {
 	About   map[wire.NodeID]MemberStatus `json:",omitempty"`
 	// Earliest is the earliest time for which the member could ask for a save.
 	Earliest simtime.Time
-	// Saving says that the save whose Outcome was asked for is under way, for the time SaveAt.
+	// Late says that it did not ask for the save, since it has moved past SaveBy.
+	Late bool `json:",omitempty"`
+	// Saving says that the save whose Outcome was asked for is under way.
 	Saving bool `json:",omitempty"`
-	SaveAt simtime.Time
 	// Saved names the members of the save that was checked.
 	Saved []string `json:",omitempty"`
 	Error string   `json:",omitempty"`
@@ -189,9 +191,7 @@ func (c *Core) onAsk(m *member, r *wire.Reader) {
 	for _, o := range c.members.list {
 		a.Costs[o.Name] += o.cost
 	}
-	if i := slices.IndexFunc(c.saves.list, func(s *save) bool { return s.Label == q.Outcome }); i >= 0 {
-		a.Saving, a.SaveAt = true, c.saves.list[i].At
-	}
+	a.Saving = slices.ContainsFunc(c.saves.list, func(s *save) bool { return s.Label == q.Outcome })
 	if last := c.saves.last; !a.Saving && a.Error == "" && last != nil && last.Label == q.Outcome && last.why != "" {
 		a.Error = fmt.Sprintf("the save %q was aborted: %s", last.Label, last.why)
 	}
@@ -216,6 +216,9 @@ func (c *Core) obey(q Question, a *Answer) (err error) {
 	case q.Evict != "":
 		err = c.Evict(q.Evict, "evicted by an operator")
 	case q.Save != "":
+		if a.Late = c.bound().Time > q.SaveBy; a.Late {
+			break
+		}
 		if err = c.maySave(q.Save); err == nil {
 			err = c.requestSave(q.Save, c.bound().Time, false)
 		}

@@ -43,7 +43,7 @@ func TestAPausedRunIsShownWholeToANewcomerAndAfterARestore(t *testing.T) {
 	await(t, "the demo runs", func() bool { return early.report().State == "running" })
 	steer("pause", "--at", "2013")
 	steer("pace", "3000")
-	await(t, "it pauses", func() bool { return early.report().State == "paused" })
+	await(t, "it pauses", func() bool { r := early.report(); return r.State == "paused" && r.Time == 2013*alsp.Second })
 
 	late := attach()
 	var all int
