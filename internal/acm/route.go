@@ -14,8 +14,11 @@ type route struct {
 	members []*member
 	wants   []*interest.Want // of each member
 	demand  []demand         // for each slot
-	some    *audience        // the last proper subset, which the next update is likely to need again
+	subsets []*audience      // the latest few, since a simulation's updates come in a few shapes
+	chosen  []wire.Peer
 }
+
+const keptSubsets = 4
 
 // demand is a set of bits, so that those of an update's attributes combine by or.
 type demand uint8
@@ -99,21 +102,23 @@ func (r *route) subset(entries []byte) *audience {
 		}
 		return false
 	}
-	count, same := 0, r.some != nil
-	for i, w := range r.wants {
-		if same && wantsAny(w) {
-			same = count < len(r.some.peers) && r.some.peers[count] == r.members[i].peer
-			count++
+	r.chosen = r.chosen[:0]
+	for i, m := range r.members {
+		if m.connected && wantsAny(r.wants[i]) {
+			r.chosen = append(r.chosen, m.peer)
 		}
 	}
-	if same && count == len(r.some.peers) {
-		return r.some
-	}
-	r.some = new(audience)
-	for i, w := range r.wants {
-		if wantsAny(w) {
-			r.some.add(r.members[i])
+	for _, known := range r.subsets {
+		if slices.Equal(known.peers, r.chosen) {
+			return known
 		}
 	}
-	return r.some
+	some := new(audience)
+	for i, m := range r.members {
+		if wantsAny(r.wants[i]) {
+			some.add(m)
+		}
+	}
+	r.subsets = slices.Insert(r.subsets[:min(len(r.subsets), keptSubsets-1)], 0, some)
+	return some
 }

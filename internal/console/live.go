@@ -11,12 +11,17 @@ import (
 	"time"
 
 	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/path/spin"
 	"github.com/alsp/alsp/model"
 )
 
 const (
 	// glance is how often the observer wakes. In between it sleeps, and so takes no processor from the members.
 	glance = 100 * time.Millisecond
+	// A low priority does not end a turn on a core, and a member may be waiting for it. So the observer yields
+	// after every few events, until that has cost it courtesy in one glance.
+	eventsPerTurn = 32
+	courtesy      = glance / 2
 	// listen is how long at a time it stays awake for a run that has yet to begin.
 	listen = 20 * time.Millisecond
 	// rejoinAfter is the rest after a run has ended or the observer was dropped.
@@ -90,6 +95,8 @@ type observer struct {
 	world      *world
 	subscribed *model.Model
 	began      bool // the world shows this membership, and no longer the last one
+	events     int
+	yielded    time.Duration
 }
 
 func (l *Live) join(ctx context.Context, config alsp.Config) (*observer, error) {
@@ -128,6 +135,11 @@ func (o *observer) receive(e *alsp.Event) {
 	if e.Type == alsp.Joined && strings.HasPrefix(e.From, "console-") {
 		return
 	}
+	if o.events++; o.events%eventsPerTurn == 0 && o.yielded < courtesy {
+		began := time.Now()
+		spin.YieldCore()
+		o.yielded += time.Since(began)
+	}
 	o.world.mu.Lock()
 	defer o.world.mu.Unlock()
 	if !o.began {
@@ -139,6 +151,7 @@ func (o *observer) receive(e *alsp.Event) {
 
 // catchUp takes what has come, but goes no further than the members have: a pause would have to wait for that time.
 func (o *observer) catchUp(ctx context.Context, members alsp.Time) error {
+	o.yielded = 0
 	if err := errors.Join(o.Poll(ctx, 0, o.receive), o.subscribe()); err != nil {
 		return err
 	}

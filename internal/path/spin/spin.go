@@ -138,7 +138,7 @@ func (s *Spinner) yield() {
 		runtime.Gosched()
 	}
 	if !s.inProcess {
-		yieldCore()
+		YieldCore()
 	}
 }
 

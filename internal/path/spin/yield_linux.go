@@ -7,7 +7,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func yieldCore() { unix.RawSyscallNoError(unix.SYS_SCHED_YIELD, 0, 0, 0) }
+// YieldCore lets whatever waits for this core run first.
+func YieldCore() { unix.RawSyscallNoError(unix.SYS_SCHED_YIELD, 0, 0, 0) }
 
 var spareProcessor = runtime.GOMAXPROCS(0) > 1
 

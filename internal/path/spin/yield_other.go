@@ -4,5 +4,5 @@ package spin
 
 import "runtime"
 
-// Here goroutines read the sockets, so they are what needs the core.
-func yieldCore() { runtime.Gosched() }
+// YieldCore lets other goroutines run first. Here they read the sockets, so they are what needs the core.
+func YieldCore() { runtime.Gosched() }
