@@ -145,6 +145,9 @@ func (f confederationState) Restore(label string, at alsp.Time, data []byte) err
 	if s.Program != f.program() {
 		return fmt.Errorf("%s was made by a program with the set-up %+v, but this one has %+v", label, s.Program, f.program())
 	}
+	if !s.fitsProgram() {
+		return fmt.Errorf("%s is damaged: it names what its program did not have", label)
+	}
 	f.restored, f.now, f.target, f.stopping, f.created = true, at, s.Target, s.Stopping, s.Created
 	f.syncs, f.replays, f.open = nil, nil, nil
 	var callbacks []*Callback
@@ -156,6 +159,12 @@ func (f confederationState) Restore(label string, at alsp.Time, data []byte) err
 		c.subscription = s.Subscriptions[i]
 	}
 	return errors.Join(f.restoreObjects(&s, objects), f.restoreSchedule(&s), f.unpackKept(s.Kept))
+}
+
+func (s *snapshot) fitsProgram() bool {
+	return len(s.Subscriptions) == s.Program.Classes &&
+		!slices.ContainsFunc(s.Callbacks, func(order int) bool { return order < 0 || order >= s.Program.Callbacks }) &&
+		!slices.ContainsFunc(s.Entries, func(e savedEntry) bool { return e.Task < 0 || e.Task >= s.Program.Tasks })
 }
 
 func (f *Federate) restoreObjects(s *snapshot, objects []byte) error {
@@ -174,7 +183,9 @@ func (f *Federate) restoreObjects(s *snapshot, objects []byte) error {
 	}
 	var saved heading
 	for r := wire.NewReader(objects); r.More(); {
-		f.readHeading(&r, &saved)
+		if f.readHeading(&r, &saved); r.Err() != nil || f.classes[saved.class].Interaction || f.find(saved.id) != nil {
+			return fmt.Errorf("the saved objects are damaged at %v", saved.id)
+		}
 		o := before[saved.id]
 		if o != nil && o.class.Index == saved.class && o.gone {
 			f.add(o, saved.id)
@@ -184,6 +195,11 @@ func (f *Federate) restoreObjects(s *snapshot, objects []byte) error {
 		o.announced, o.hidden = saved.announced, saved.hidden
 		if err := o.readState(&r); err != nil {
 			return err
+		}
+	}
+	for _, id := range slices.Concat(s.Touched, s.Withheld) {
+		if f.find(id) == nil {
+			return fmt.Errorf("the saved objects lack %v", id)
 		}
 	}
 	for _, id := range s.Touched {

@@ -97,7 +97,7 @@ type trader struct {
 	link federate.Link
 }
 
-func newTrader(t *testing.T, name, step, saves string) *trader {
+func newTrader(t testing.TB, name, step, saves string) *trader {
 	tr := &trader{Federate: open(t, "name: "+name+"; lookahead: 1; publish: [Vessel, Signal]; "+step)}
 	f := tr.Federate
 	f.Config().Saves = saves
@@ -134,7 +134,7 @@ func newTrader(t *testing.T, name, step, saves string) *trader {
 	return tr
 }
 
-func trade(t *testing.T, saves string, prepare func(a, b *trader)) string {
+func trade(t testing.TB, saves string, prepare func(a, b *trader)) string {
 	a, b := newTrader(t, "a", "step: 2", saves), newTrader(t, "b", "", saves)
 	prepare(a, b)
 	federatetest.Run(t, 60*second, a.Federate, b.Federate)
@@ -142,11 +142,13 @@ func trade(t *testing.T, saves string, prepare func(a, b *trader)) string {
 	return fmt.Sprint(a.sum, b.sum, a.link.(digester).Digest(), b.link.(digester).Digest())
 }
 
+func saveAt(at alsp.Time, a *trader) { a.At(at, func() { a.Fail(a.Save("then")) }) }
+
 func TestARestoredRunEndsLikeAnUndisturbedOne(t *testing.T) {
 	for _, at := range []alsp.Time{4, 18, 41} {
 		run := func(saves, restore string) string {
 			return trade(t, saves, func(a, b *trader) {
-				a.At(at*second, func() { a.Fail(a.Save("then")) })
+				saveAt(at*second, a)
 				a.Config().Restore, b.Config().Restore = restore, restore
 			})
 		}
@@ -161,7 +163,7 @@ func TestARunningConfederationReturnsToASave(t *testing.T) {
 	run := func(restore bool) (outcome string, visits int) {
 		restored, committed := make(chan error, 1), false
 		outcome = trade(t, t.TempDir(), func(a, _ *trader) {
-			a.At(18*second, func() { a.Fail(a.Save("then")) })
+			saveAt(18*second, a)
 			a.OnNotice(func(d federate.Delivery) { committed = committed || d.Type == alsp.Committed })
 			a.At(20*second, func() { visits++ })
 			a.Config().Dial = holding(a.Config().Dial, 40*second, func() bool { return restore && visits < 2 }, func() {

@@ -34,8 +34,10 @@ func (f *Federate) packState(s *snapshot) ([]byte, error) {
 func unpackState(data []byte, s *snapshot) (objects []byte, err error) {
 	data, marked := bytes.CutPrefix(data, []byte(stateMark))
 	if !marked {
-		err = unpack(data, s)
-		return convertFirstFormat(s.Objects), err
+		if err = unpack(data, s); err != nil {
+			return nil, err
+		}
+		return convertFirstFormat(s.Objects)
 	}
 	r := wire.NewReader(data)
 	err = unpack(r.Bytes(), s)
@@ -153,9 +155,12 @@ type savedObject struct {
 	Announced, Hidden bool
 }
 
-func convertFirstFormat(objects []savedObject) (b wire.Buffer) {
+func convertFirstFormat(objects []savedObject) (b wire.Buffer, _ error) {
 	origin := ""
 	for _, o := range objects {
+		if o.Last != nil && len(o.Last) != len(o.Flags) {
+			return nil, wire.ErrMalformed
+		}
 		b = appendFlags(appendHeading(b, heading{o.ID, o.Class, o.Announced, o.Hidden}, &origin), o.Flags)
 		for slot := 1; slot < len(o.Flags); slot++ {
 			if o.Flags[slot]&known != 0 {
@@ -164,5 +169,5 @@ func convertFirstFormat(objects []savedObject) (b wire.Buffer) {
 		}
 		b = appendLastSent(b, o.Flags, o.Last)
 	}
-	return b
+	return b, nil
 }

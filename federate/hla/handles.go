@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/hex"
 	"fmt"
+	"slices"
 
 	"github.com/alsp/alsp/internal/fedpro"
 	"github.com/alsp/alsp/internal/fedpro/pb"
@@ -106,6 +107,10 @@ func (c *class) asObjectClass() *pb.ObjectClassHandle { return &pb.ObjectClassHa
 
 func (c *class) asKind() *pb.InteractionClassHandle {
 	return &pb.InteractionClassHandle{Data: c.handle}
+}
+
+func (c *class) has(slots []int) bool {
+	return !slices.ContainsFunc(slots, func(slot int) bool { return slot < 0 || slot >= len(c.Attributes) })
 }
 
 func (c *class) set(slots []int) *pb.AttributeHandleSet {

@@ -49,13 +49,14 @@ func TestTheJointExampleEndsTheSameFromItsSaves(t *testing.T) {
 	}
 	compare(t, want, run("save-1"))
 
-	// The first format stays readable. This is save-3 as that wrote it.
-	kept, err := zip.OpenReader("testdata/saves-v1.zip")
-	must(t, err)
-	defer kept.Close()
-	folder = t.TempDir()
-	must(t, os.CopyFS(folder, kept))
-	compare(t, want, run("save-3"))
+	// Every format stays readable. These are save-3 as each wrote it.
+	for _, archive := range []string{"testdata/saves-v1.zip", "testdata/saves-v2.zip"} {
+		kept, err := zip.OpenReader(archive)
+		must(t, err)
+		folder = t.TempDir()
+		must(t, errors.Join(os.CopyFS(folder, kept), kept.Close()))
+		compare(t, want, run("save-3"))
+	}
 }
 
 func TestTheJointExampleIsSavedWithSomeMembersOnEachLink(t *testing.T) {

@@ -180,6 +180,9 @@ func (l *link) installPlans(s *saved) (err error) {
 		if a.class, err = l.classNamed(t.Kind, t.What == alsp.Interaction); err != nil {
 			return err
 		}
+		if len(t.Values) != len(t.Slots) || !a.class.has(t.Slots) {
+			return fmt.Errorf("%w: a saved event does not fit %s", wire.ErrMalformed, t.Kind)
+		}
 		for i, slot := range t.Slots {
 			a.values = append(a.values, value{slot, t.Values[i]})
 		}

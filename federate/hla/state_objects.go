@@ -92,8 +92,11 @@ func (l *link) installObject(kept *savedObject) error {
 	if err != nil {
 		return err
 	}
-	if len(kept.Locks) != len(c.Attributes) {
+	if len(kept.Locks) != len(c.Attributes) || !c.has(kept.Asking) || !c.has(kept.Acquiring) {
 		return fmt.Errorf("%w: %s had other attributes", alsp.ErrConflict, c.Name)
+	}
+	if l.byID.Get(kept.ID) != nil {
+		return fmt.Errorf("%w: %v was saved twice", wire.ErrMalformed, kept.ID)
 	}
 	o := l.add(kept.ID, c)
 	o.handle.Data, o.Shown, o.announced, o.Latest.Time, o.asking = kept.Handle, kept.Shown, kept.Announced, kept.Latest, kept.Asking
