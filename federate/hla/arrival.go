@@ -49,7 +49,7 @@ func (l *link) stamp(at *pb.LogicalTime, order pb.OrderType) alsp.Time {
 }
 
 func (l *link) removal(handle *pb.ObjectInstanceHandle) arrival {
-	o := l.byHandle[string(handle.GetData())]
+	o := l.byHandle.get(handle.GetData())
 	if o == nil {
 		return arrival{}
 	}

@@ -30,7 +30,7 @@ func (o *object) owns(slot int) bool { return o.Slots[slot].Lock.Owned() }
 
 type objects struct {
 	byID     numbered.Index[object]
-	byHandle map[string]*object
+	byHandle byHandle
 	numbers  store.Numbers // of the objects that we have registered
 
 	acquiring map[*object]acquisition
@@ -41,7 +41,7 @@ type objects struct {
 }
 
 func newObjects() objects {
-	return objects{byHandle: map[string]*object{}, numbers: store.Numbers{}, acquiring: map[*object]acquisition{}}
+	return objects{byHandle: byHandle{others: map[string]*object{}}, numbers: store.Numbers{}, acquiring: map[*object]acquisition{}}
 }
 
 func (l *link) add(id alsp.ObjectID, c *class) *object {
@@ -54,7 +54,7 @@ func (l *link) add(id alsp.ObjectID, c *class) *object {
 
 func (l *link) remove(o *object) {
 	o.gone = true
-	delete(l.byHandle, string(o.handle.Data))
+	l.byHandle.set(o.handle.Data, nil)
 	delete(l.acquiring, o)
 	if l.byID.Get(o.id) == o {
 		l.byID.Set(o.id, nil)
@@ -126,7 +126,7 @@ func (l *link) registerAll(batch []*object) error {
 	for i := 0; i < len(batch) && err == nil; i++ {
 		o := batch[i]
 		o.handle.Data = answers[i].GetResult().GetData()
-		l.byHandle[string(o.handle.Data)] = o
+		l.byHandle.set(o.handle.Data, o)
 		err = l.divest(o, slotsWhere(o.class.Class, func(slot int) bool { return o.class.published[slot] && !o.owns(slot) }))
 	}
 	return err

@@ -102,7 +102,7 @@ func (l *link) acquire(o *object, slots []int, at alsp.Time) error {
 
 // answered takes the RTI's answer to an acquisition, or the owner's to the request that follows a denial.
 func (l *link) answered(handle *pb.ObjectInstanceHandle, attributes *pb.AttributeHandleSet, answer alsp.EventType) error {
-	o := l.byHandle[string(handle.GetData())]
+	o := l.byHandle.get(handle.GetData())
 	if o == nil {
 		return nil
 	}
@@ -160,7 +160,7 @@ func (l *link) show(outcome alsp.EventType, o *object, slots []int, at alsp.Time
 
 // deny refuses to hand attributes over, and tells the federate that they are wanted.
 func (l *link) deny(m *pb.RequestAttributeOwnershipRelease) error {
-	o := l.byHandle[string(m.GetObjectInstance().GetData())]
+	o := l.byHandle.get(m.GetObjectInstance().GetData())
 	if o == nil {
 		return nil
 	}

@@ -169,7 +169,7 @@ func (l *link) discover(m *pb.DiscoverObjectInstance) error {
 	}
 	o := l.add(id, c)
 	o.handle.Data = m.GetObjectInstance().GetData()
-	if l.byHandle[string(o.handle.Data)] = o; !foreign {
+	if l.byHandle.set(o.handle.Data, o); !foreign {
 		return nil
 	}
 	wanted := c.set(beyond(c.Class, l.subscribed.Wants[c.Index], nil))

@@ -223,7 +223,7 @@ func (l *link) afterUpdates(o *object) alsp.Time {
 
 // provide answers a request for values with those last sent.
 func (l *link) provide(m *pb.ProvideAttributeValueUpdate) error {
-	o := l.byHandle[string(m.GetObjectInstance().GetData())]
+	o := l.byHandle.get(m.GetObjectInstance().GetData())
 	if o == nil || !o.announced {
 		return nil
 	}

@@ -172,11 +172,11 @@ func (l *link) classNamed(name string, interaction bool) (*class, error) {
 
 func (l *link) installPlans(s *saved) (err error) {
 	for _, t := range s.Agenda {
-		t.Task.object = l.byHandle[string(t.Object)]
+		t.Task.object = l.byHandle.get(t.Object)
 		l.agenda = append(l.agenda, t.Task)
 	}
 	for _, t := range s.Ties {
-		a := arrival{what: t.What, object: l.byHandle[string(t.Object)], at: t.At, from: t.From, tagged: t.Tagged}
+		a := arrival{what: t.What, object: l.byHandle.get(t.Object), at: t.At, from: t.From, tagged: t.Tagged}
 		if a.class, err = l.classNamed(t.Kind, t.What == alsp.Interaction); err != nil {
 			return err
 		}

@@ -110,7 +110,7 @@ func (l *link) installObject(kept *savedObject) error {
 	if len(l.fields) > 0 {
 		keep(o, l.fields)
 	}
-	if l.byHandle[string(kept.Handle)] = o; len(kept.Acquiring) > 0 {
+	if l.byHandle.set(kept.Handle, o); len(kept.Acquiring) > 0 {
 		l.acquiring[o] = acquisition{kept.Acquiring, kept.AcquiringAt}
 	}
 	return nil

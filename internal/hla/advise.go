@@ -94,7 +94,7 @@ func (f *federate) onKnownClass(from *peer, r *wire.Reader) {
 	object, known := handle(r.Fixed()), handle(r.Fixed())
 	from.knows = made(from.knows)
 	from.knows[object] = known
-	if o := f.byHandle[object]; o != nil && !f.suspended() {
+	if o := f.byHandle.Get(object); o != nil && !f.suspended() {
 		f.adviseOn(o)
 	} else if o != nil {
 		f.advisories.stale = true

@@ -175,9 +175,9 @@ func (f *federate) pass(e *acm.Event, x *acm.Extras) {
 
 func (f *federate) instanceOf(e *acm.Event) *instance {
 	if from := f.inbox.from; e.Object.Origin == from.name {
-		return f.byHandle[from.handle+handle(e.Object.Number)]
+		return f.byHandle.Get(from.handle + handle(e.Object.Number))
 	}
-	return f.byHandle[objectHandle(e.Object)]
+	return f.byHandle.Get(objectHandle(e.Object))
 }
 
 func (f *federate) reflect(e *acm.Event, retraction *pb.MessageRetractionHandle) pb.Message {
@@ -273,7 +273,7 @@ func (f *federate) receivedAs(kind *class) *class {
 		if in.target == 0 && (c.plain.on || c.regional.on && f.overlaps(&c.declaration, in.regions)) {
 			return c
 		}
-		if o := f.byHandle[in.target]; in.target != 0 && o != nil && o.known != nil && !f.evolved {
+		if o := f.byHandle.Get(in.target); in.target != 0 && o != nil && o.known != nil && !f.evolved {
 			if d := o.known.directedAt(c); d.subscribed && (d.universally || len(f.owned(o)) > 0) {
 				return c
 			}
@@ -306,10 +306,10 @@ func (f *federate) receive(e *acm.Event, retraction *pb.MessageRetractionHandle)
 	how := transportHandles[in.transport]
 	switch {
 	case in.target != 0 && in.time == untimed:
-		return &pb.ReceiveDirectedInteraction{InteractionClass: &in.kind, ObjectInstance: f.byHandle[in.target].wire(),
+		return &pb.ReceiveDirectedInteraction{InteractionClass: &in.kind, ObjectInstance: f.byHandle.Get(in.target).wire(),
 			ParameterValues: &in.parameterMap, UserSuppliedTag: in.tag, TransportationType: how, ProducingFederate: in.from.wire}
 	case in.target != 0:
-		return &pb.ReceiveDirectedInteractionWithTime{InteractionClass: &in.kind, ObjectInstance: f.byHandle[in.target].wire(),
+		return &pb.ReceiveDirectedInteractionWithTime{InteractionClass: &in.kind, ObjectInstance: f.byHandle.Get(in.target).wire(),
 			ParameterValues: &in.parameterMap, UserSuppliedTag: in.tag, TransportationType: how, ProducingFederate: in.from.wire,
 			Time: &in.stamp, SentOrderType: in.sent, ReceivedOrderType: in.received, OptionalRetraction: retraction}
 	case in.time == untimed:

@@ -79,7 +79,7 @@ func (f *federate) changeDefault(h *pb.ObjectClassHandle, set *pb.AttributeHandl
 	if invalid != nil {
 		return invalid
 	}
-	for _, o := range f.byHandle {
+	for _, o := range f.allInstances() {
 		if o.known == c {
 			o.changeDelivery(those(attributes, func(a *attribute) bool { return !f.owns(o, a) }), change)
 		}
@@ -148,7 +148,7 @@ func (f *federate) onTransportQuery(from *peer, r *wire.Reader) {
 	subject, detail, t := handle(r.Fixed()), handle(r.Fixed()), transport(r.Byte())
 	if kind := f.kindByHandle[subject]; kind != nil {
 		t = kind.transport
-	} else if o := f.byHandle[subject]; o != nil && o.known != nil && o.known.byHandle[detail] != nil {
+	} else if o := f.byHandle.Get(subject); o != nil && o.known != nil && o.known.byHandle[detail] != nil {
 		t = o.deliveryOf(o.known.byHandle[detail]).transport
 	}
 	f.signal(from, topicTransportReport.begin().Fixed(uint64(subject)).Fixed(uint64(detail)).Byte(byte(t)))
@@ -159,7 +159,7 @@ func (f *federate) onTransportReport(_ *peer, r *wire.Reader) {
 	if kind := f.kindByHandle[subject]; kind != nil {
 		f.push(&pb.ReportInteractionTransportationType{Federate: &pb.FederateHandle{Data: detail.bytes()},
 			InteractionClass: &pb.InteractionClassHandle{Data: kind.data}, TransportationType: t})
-	} else if o := f.byHandle[subject]; o != nil {
+	} else if o := f.byHandle.Get(subject); o != nil {
 		f.push(&pb.ReportAttributeTransportationType{ObjectInstance: o.wire(), Attribute: &pb.AttributeHandle{Data: detail.bytes()}, TransportationType: t})
 	}
 }

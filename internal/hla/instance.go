@@ -1,14 +1,12 @@
 package hla
 
 import (
-	"cmp"
 	"errors"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/alsp/alsp/internal/fedpro/pb"
+	"github.com/alsp/alsp/internal/numbered"
 	"github.com/alsp/alsp/internal/refusal"
 	"github.com/alsp/alsp/internal/simtime"
 	"github.com/alsp/alsp/model"
@@ -27,13 +25,13 @@ type instance struct {
 	reflected  []time.Time
 
 	regions instanceRegions
-	offers  map[handle]offer
+	offers  []offer
 
 	wasUpdated, wasReflected bool
 }
 
 type instances struct {
-	byHandle   map[handle]*instance
+	byHandle   numbered.Pages[handle, instance]
 	byName     map[string]*instance
 	reserved   map[string]bool
 	registered uint64
@@ -109,7 +107,7 @@ func (f *federate) mustOwn(o *instance, attributes ...*attribute) error {
 
 // instance returns an object that the federate knows.
 func (f *federate) instance(h *pb.ObjectInstanceHandle) (*instance, error) {
-	if o := f.byHandle[handleOf(h)]; o != nil && o.known != nil {
+	if o := f.byHandle.Get(handleOf(h)); o != nil && o.known != nil {
 		return o, nil
 	}
 	return nil, throw("ObjectInstanceNotKnown", "%s knows no object with the handle %v: it has been deleted, or not yet discovered", f.name, handleOf(h))
@@ -136,7 +134,7 @@ func (f *federate) ownAttributes(h *pb.ObjectInstanceHandle, set *pb.AttributeHa
 
 func (f *federate) instanceNamed(name string) *instance {
 	if id, err := model.ParseObjectID(name); err == nil {
-		if o := f.byHandle[objectHandle(id)]; o != nil && o.name == "" && o.id.String() == name {
+		if o := f.byHandle.Get(objectHandle(id)); o != nil && o.name == "" && o.id.String() == name {
 			return o
 		}
 	}
@@ -144,12 +142,10 @@ func (f *federate) instanceNamed(name string) *instance {
 }
 
 // allInstances returns the objects in an order that does not change from run to run.
-func (f *federate) allInstances() []*instance {
-	return slices.SortedFunc(maps.Values(f.byHandle), func(a, b *instance) int { return cmp.Compare(a.handle, b.handle) })
-}
+func (f *federate) allInstances() []*instance { return f.byHandle.All() }
 
 func (f *federate) addInstance(o *instance) {
-	if f.byHandle[o.handle] = o; o.name != "" {
+	if f.byHandle.Set(o.handle, o); o.name != "" {
 		f.byName[o.name] = o
 	}
 }
@@ -160,7 +156,7 @@ func (f *federate) removeInstance(o *instance) {
 	for _, p := range f.peers {
 		delete(p.knows, o.handle)
 	}
-	if delete(f.byHandle, o.handle); f.byName[o.name] == o {
+	if f.byHandle.Set(o.handle, nil); f.byName[o.name] == o {
 		delete(f.byName, o.name)
 	}
 }

@@ -125,7 +125,7 @@ func (f *federate) admit() error {
 // reset gives the federate the state of one that has just joined.
 func (f *federate) reset() {
 	f.schema, f.claims, f.inbox.held, f.inbox.heldBytes = schema{}, claims{}, nil, 0
-	f.instances = instances{byHandle: map[handle]*instance{}, byName: map[string]*instance{}, reserved: map[string]bool{}}
+	f.instances = instances{byName: map[string]*instance{}, reserved: map[string]bool{}}
 	f.syncPoints = syncPoints{finished: map[uint64]bool{}}
 	f.time = timekeeping{retractions: retractions{deleted: map[uint64]*instance{}}}
 	f.advisories = advisories{wanted: map[*class]bool{}}
@@ -180,7 +180,7 @@ func (f *federate) mayResign(action pb.ResignAction) error {
 	if action == pb.ResignAction_UNCONDITIONALLY_DIVEST_ATTRIBUTES || action == pb.ResignAction_DELETE_OBJECTS_THEN_DIVEST {
 		return nil
 	}
-	for _, o := range f.byHandle {
+	for _, o := range f.allInstances() {
 		if owned := f.owned(o); len(owned) > 0 && (!deletes(action) || owned[0].slot != 0) {
 			return throw("FederateOwnsAttributes", "%s still owns %v of %v: resign with an action that divests", f.name, owned[0], o)
 		}

@@ -69,7 +69,7 @@ func init() {
 	onPeerJoined = append(onPeerJoined, (*federate).showManaged)
 	onPeerLeft = append(onPeerLeft, func(f *federate, gone *peer) {
 		f.mom.watchers = slices.DeleteFunc(f.mom.watchers, func(p *peer) bool { return p == gone })
-		if o := f.byHandle[gone.handle+managedNumber]; o != nil {
+		if o := f.byHandle.Get(gone.handle + managedNumber); o != nil {
 			f.pass(&acm.Event{Type: acm.Delete, Time: simtime.Untimed, From: gone.name, Object: o.id}, &acm.Extras{Stamp: simtime.Untimed})
 		}
 	})
@@ -101,7 +101,7 @@ func (f *federate) managedClass(origin string) *class {
 // showManaged makes the object of a federate that has joined, and with our own that of the federation.
 func (f *federate) showManaged(p *peer) {
 	show := func(id model.ObjectID, name string) {
-		if o := f.byHandle[objectHandle(id)]; o != nil { // from a save
+		if o := f.byHandle.Get(objectHandle(id)); o != nil { // from a save
 			f.watchManaged(o)
 			return
 		}
@@ -134,7 +134,7 @@ func (f *federate) provideManaged(subject handle, attributes []*attribute) {
 		origins = append(origins, p.name)
 	}
 	for _, origin := range origins {
-		switch o := f.byHandle[federateHandle(origin)+managedNumber]; {
+		switch o := f.byHandle.Get(federateHandle(origin) + managedNumber); {
 		case o == nil || o.known == nil || o.handle != subject && !o.class.is(f.classByHandle[subject]):
 		case o.id == federationID:
 			f.tellValues(origin, f.federationValues(slices.Contains(namesOf(attributes), "HLAcurrentFDD")).only(attributes), f.self)

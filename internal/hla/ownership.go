@@ -38,6 +38,7 @@ type ownership struct {
 
 // offer is an attribute that is looking for an owner.
 type offer struct {
+	of   handle
 	tag  []byte
 	told bool
 }
@@ -49,12 +50,12 @@ func init() {
 		return &pb.IsAttributeOwnedByFederateResponse{Result: err == nil && f.owns(o, a)}, err
 	})
 	onSignal[topicOffer] = func(f *federate, _ *peer, r *wire.Reader) {
-		if o, handles := f.byHandle[handle(r.Fixed())], readHandles(r); o != nil {
+		if o, handles := f.byHandle.Get(handle(r.Fixed())), readHandles(r); o != nil {
 			f.noteOffer(o, o.class.having(handles), r.Bytes())
 		}
 	}
 	onSignal[topicOfferEnds] = func(f *federate, _ *peer, r *wire.Reader) {
-		if o, handles := f.byHandle[handle(r.Fixed())], readHandles(r); o != nil {
+		if o, handles := f.byHandle.Get(handle(r.Fixed())), readHandles(r); o != nil {
 			o.endOffers(o.class.having(handles))
 		}
 	}
@@ -67,7 +68,7 @@ func (t topic) about(o *instance, attributes []*attribute) wire.Buffer {
 // onProperties registers the handler of a signal about attributes of an object that the federate knows.
 func onProperties(t topic, handler func(f *federate, from *peer, o *instance, attributes []*attribute, r *wire.Reader)) {
 	onSignal[t] = func(f *federate, from *peer, r *wire.Reader) {
-		if o, handles := f.byHandle[handle(r.Fixed())], readHandles(r); o != nil && o.known != nil {
+		if o, handles := f.byHandle.Get(handle(r.Fixed())), readHandles(r); o != nil && o.known != nil {
 			handler(f, from, o, o.known.having(handles), r)
 		}
 	}
@@ -75,16 +76,20 @@ func onProperties(t topic, handler func(f *federate, from *peer, o *instance, at
 
 // grouped yields the items that share a key together, in the order of their first.
 func grouped[T any, K comparable](items []T, key func(T) K) iter.Seq2[K, []T] {
-	var keys []K
-	groups := map[K][]T{}
-	for _, item := range items {
-		k := key(item)
-		if groups[k] == nil {
-			keys = append(keys, k)
-		}
-		groups[k] = append(groups[k], item)
-	}
 	return func(yield func(K, []T) bool) {
+		if len(items) == 1 { // as most are, and worth no map
+			yield(key(items[0]), items)
+			return
+		}
+		var keys []K
+		groups := map[K][]T{}
+		for _, item := range items {
+			k := key(item)
+			if groups[k] == nil {
+				keys = append(keys, k)
+			}
+			groups[k] = append(groups[k], item)
+		}
 		for _, k := range keys {
 			if !yield(k, groups[k]) {
 				return
@@ -104,7 +109,7 @@ func (f *federate) afterRoundTrip(done func()) {
 }
 
 func (f *federate) onLockEvent(e *acm.Event) {
-	switch o := f.byHandle[objectHandle(e.Object)]; {
+	switch o := f.byHandle.Get(objectHandle(e.Object)); {
 	case e.Type == acm.Surveyed:
 		done := f.ownership.surveys[0]
 		f.ownership.surveys = f.ownership.surveys[1:]
@@ -182,21 +187,33 @@ func (f *federate) onDeparture() {
 func (f *federate) noteOffer(o *instance, attributes []*attribute, tag []byte) {
 	tag = bytes.Clone(tag)
 	for _, a := range attributes {
-		o.setOffer(a, offer{tag: tag})
+		o.setOffer(offer{of: a.handle, tag: tag})
 	}
 	f.passOffersOn(o)
 }
 
-func (o *instance) setOffer(a *attribute, x offer) {
-	if o.offers == nil {
-		o.offers = map[handle]offer{}
+// offerOf returns the zero offer for an attribute that is not on offer.
+func (o *instance) offerOf(a *attribute) offer {
+	for _, x := range o.offers {
+		if x.of == a.handle {
+			return x
+		}
 	}
-	o.offers[a.handle] = x
+	return offer{}
+}
+
+func (o *instance) setOffer(x offer) {
+	o.endOffer(x.of)
+	o.offers = append(o.offers, x)
+}
+
+func (o *instance) endOffer(of handle) {
+	o.offers = slices.DeleteFunc(o.offers, func(x offer) bool { return x.of == of })
 }
 
 func (o *instance) endOffers(attributes []*attribute) {
 	for _, a := range attributes {
-		delete(o.offers, a.handle)
+		o.endOffer(a.handle)
 	}
 }
 
@@ -206,16 +223,16 @@ func (f *federate) passOffersOn(o *instance) {
 		return
 	}
 	open := those(o.known.attributes, func(a *attribute) bool {
-		x, offered := o.offers[a.handle]
-		return a.published && !x.told && (offered || f.core.HolderOf(o.id, o.slot(a)) == "") &&
+		x := o.offerOf(a)
+		return a.published && !x.told && (x.of != 0 || f.core.HolderOf(o.id, o.slot(a)) == "") &&
 			!f.owns(o, a) && f.ownership.acquiring[property{o, a}] == nil
 	})
 	if len(open) == 0 {
 		return
 	}
-	for tag, some := range grouped(open, func(a *attribute) string { return string(o.offers[a.handle].tag) }) {
+	for tag, some := range grouped(open, func(a *attribute) string { return string(o.offerOf(a).tag) }) {
 		for _, a := range some {
-			o.setOffer(a, offer{[]byte(tag), true})
+			o.setOffer(offer{a.handle, []byte(tag), true})
 		}
 		f.push(&pb.RequestAttributeOwnershipAssumption{ObjectInstance: o.wire(), OfferedAttributes: handleSet(some), UserSuppliedTag: []byte(tag)})
 	}

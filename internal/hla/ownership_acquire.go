@@ -85,7 +85,7 @@ func (f *federate) acquire(h *pb.ObjectInstanceHandle, set *pb.AttributeHandleSe
 	for _, a := range attributes {
 		q := f.ownership.acquiring[property{o, a}]
 		if q == nil {
-			q = &acquisition{ownersTag: o.offers[a.handle].tag}
+			q = &acquisition{ownersTag: o.offerOf(a).tag}
 			f.ownership.acquiring[property{o, a}] = q
 		}
 		q.manner, q.tag, q.due, q.cancelling, q.withdrawn = how, tag, true, false, false

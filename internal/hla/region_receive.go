@@ -44,7 +44,7 @@ func init() {
 	})
 	onSignal[topicExtents] = (*federate).onExtents
 	onSignal[topicExtentsEnd] = func(f *federate, _ *peer, r *wire.Reader) {
-		if h := handle(r.Fixed()); f.byHandle[h] == nil { // otherwise they hold until its delete is due
+		if h := handle(r.Fixed()); f.byHandle.Get(h) == nil { // otherwise they hold until its delete is due
 			delete(f.regions.extents, h)
 		}
 	}
@@ -52,7 +52,7 @@ func init() {
 		for h := range f.regions.extents {
 			f.dropExtents(h, gone)
 		}
-		for _, o := range f.byHandle {
+		for _, o := range f.allInstances() {
 			delete(o.regions.reached, gone)
 		}
 	})
@@ -201,7 +201,7 @@ func (f *federate) onExtents(from *peer, r *wire.Reader) {
 		a := handle(r.Fixed())
 		f.regions.extents[h][a] = extent{from, bytes.Clone(r.Bytes())}
 	}
-	if o := f.byHandle[h]; o != nil {
+	if o := f.byHandle.Get(h); o != nil {
 		f.reconsider(o)
 	}
 }
@@ -222,7 +222,7 @@ func (f *federate) reconsiderRegions() {
 	}
 	f.regions.stale = false
 	for _, h := range slices.Sorted(maps.Keys(f.regions.extents)) {
-		if o := f.byHandle[h]; o != nil {
+		if o := f.byHandle.Get(h); o != nil {
 			f.reconsider(o)
 		}
 	}

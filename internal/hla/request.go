@@ -40,7 +40,7 @@ func (f *federate) requestUpdate(subject handle, attributes []*attribute, tag []
 
 func (f *federate) onProvide(_ *peer, r *wire.Reader) {
 	subject, handles, tag := handle(r.Fixed()), readHandles(r), r.Bytes()
-	objects := []*instance{f.byHandle[subject]}
+	objects := []*instance{f.byHandle.Get(subject)}
 	if c := f.classByHandle[subject]; c != nil {
 		objects = those(f.allInstances(), func(o *instance) bool { return o.class.is(c) })
 	}

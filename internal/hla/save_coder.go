@@ -95,14 +95,16 @@ func fresh[T any](p **T) *T {
 }
 
 // reference codes a pointer, which may be nil, as a key that is not zero.
-func reference[T any](c *coder, p **T, key func(*T) handle, find map[handle]*T) {
+func reference[T any](c *coder, p **T, key func(*T) handle, find func(handle) *T) {
 	var h handle
 	if *p != nil {
 		h = key(*p)
 	}
 	if number(c, &h); c.reading() {
-		*p = find[h]
+		*p = find(h)
 	}
 }
+
+func entryOf[T any](m map[handle]*T) func(handle) *T { return func(h handle) *T { return m[h] } }
 
 func (c *coder) participant(p *participant) { c.texts(&p.name, &p.federateType) }

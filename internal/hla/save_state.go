@@ -98,11 +98,11 @@ func (s stateCoder) class(c **class) {
 	if s.flags(&isKind); isKind {
 		among = s.f.kindByHandle
 	}
-	reference(s.coder, c, func(c *class) handle { return c.handle }, among)
+	reference(s.coder, c, func(c *class) handle { return c.handle }, entryOf(among))
 }
 
 func (s stateCoder) attribute(of *class, a **attribute) {
-	reference(s.coder, a, func(a *attribute) handle { return a.handle }, of.byHandle)
+	reference(s.coder, a, func(a *attribute) handle { return a.handle }, entryOf(of.byHandle))
 }
 
 func (s stateCoder) area(a *area) {
@@ -117,7 +117,7 @@ func (s stateCoder) area(a *area) {
 }
 
 func (s stateCoder) areaInUse(a **area) {
-	reference(s.coder, a, func(a *area) handle { return a.handle }, s.f.regions.areas)
+	reference(s.coder, a, func(a *area) handle { return a.handle }, entryOf(s.f.regions.areas))
 }
 
 func (s stateCoder) declarations(c *class) {
@@ -164,7 +164,7 @@ func (s stateCoder) instance(o *instance) {
 	s.flags(&o.wasUpdated, &o.wasReflected)
 	list(s.coder, &o.deliveries, s.delivery)
 	list(s.coder, &o.advice, func(a *advice) { s.flags(&a.inScope, &a.wanted); s.texts(&a.rate) })
-	table(s.coder, &o.offers, func(a *handle, x *offer) { number(s.coder, a); s.bytes(&x.tag); s.flags(&x.told) })
+	list(s.coder, &o.offers, func(x *offer) { number(s.coder, &x.of); s.bytes(&x.tag); s.flags(&x.told) })
 	list(s.coder, &o.regions.inReach, func(a **attribute) { s.attribute(o.known, a) })
 	table(s.coder, &o.regions.reached, func(p **peer, handles *[]handle) {
 		s.peer(p)
@@ -182,7 +182,7 @@ func (s stateCoder) instance(o *instance) {
 }
 
 func (s stateCoder) property(p *property) {
-	reference(s.coder, &p.object, func(o *instance) handle { return o.handle }, s.f.byHandle)
+	reference(s.coder, &p.object, func(o *instance) handle { return o.handle }, s.f.byHandle.Get)
 	s.attribute(p.object.known, &p.attribute)
 }
 

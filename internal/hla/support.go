@@ -317,7 +317,7 @@ func normalizeServices() {
 	})
 	answer(anyTime, func(f *federate, r *pb.NormalizeObjectInstanceHandleRequest) (pb.Message, error) {
 		h := handleOf(r.GetObjectInstance())
-		if f.byHandle[h] == nil {
+		if f.byHandle.Get(h) == nil {
 			return nil, throw("InvalidObjectInstanceHandle", "%s knows no object with the handle %v", f.name, h)
 		}
 		return &pb.NormalizeObjectInstanceHandleResponse{Result: h.normalized()}, nil

@@ -46,3 +46,28 @@ func TestIndexKeepsOriginsApartAndForgetsEmptyOnes(t *testing.T) {
 		t.Errorf("%d origins remain", len(index.origins))
 	}
 }
+
+func TestPagesAgreeWithAMap(t *testing.T) {
+	var pages Pages[uint64, int]
+	plain, random := map[uint64]*int{}, rand.New(rand.NewPCG(1, 2))
+	for i := range 20_000 {
+		number := random.Uint64N(3)<<62 - 100 + random.Uint64N(200)
+		if pages.Get(number) != plain[number] {
+			t.Fatalf("%d has the wrong entry", number)
+		}
+		if plain[number] = new(i); random.IntN(2) == 0 {
+			delete(plain, number)
+		}
+		pages.Set(number, plain[number])
+	}
+	numbers := slices.Sorted(maps.Keys(plain))
+	if !slices.EqualFunc(pages.All(), numbers, func(entry *int, number uint64) bool { return entry == plain[number] }) {
+		t.Error("the entries or their order differ")
+	}
+	for _, number := range numbers {
+		pages.Set(number, nil)
+	}
+	if len(pages.pages) > 0 {
+		t.Errorf("%d empty pages are kept", len(pages.pages))
+	}
+}

@@ -45,7 +45,9 @@ var unpooledParts = strings.Fields(`
 	UpdateAttributeValuesWithTimeResponse SendInteractionWithTimeResponse MessageRetractionReturn
 	ObjectClassHandle AttributeHandleSet RegisterObjectInstanceRequest RegisterObjectInstanceResponse
 	RegisterObjectInstanceWithNameRequest RegisterObjectInstanceWithNameResponse DiscoverObjectInstance
-	RequestInstanceAttributeValueUpdateRequest ProvideAttributeValueUpdate`)
+	RequestInstanceAttributeValueUpdateRequest ProvideAttributeValueUpdate
+	UnconditionalAttributeOwnershipDivestitureRequest RequestAttributeOwnershipAssumption
+	AttributeOwnershipAcquisitionIfAvailableRequest AttributeOwnershipAcquisitionNotification`)
 
 // ownVersion matches a comment that would otherwise change with each commit of this module.
 var ownVersion = regexp.MustCompile(`// protoc-gen-go-vtproto version:.*\n`)
