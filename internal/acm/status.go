@@ -44,10 +44,7 @@ func (c *Core) Status() MemberStatus {
 		WaitingFor: []string{}, Sent: c.sent, Received: c.received, QueuedBytes: c.queued(), Lag: c.lag().Seconds(),
 	}
 	if c.config.Journal != nil && c.joining.running { // a recorder is never granted a time, and waits for nobody
-		for _, m := range c.filter((*member).regulates) {
-			s.Time = max(s.Time, m.clock.Now)
-		}
-		s.Mode = "recording"
+		s.Time, s.Mode = max(s.Time, c.furthest()), "recording"
 		return s
 	}
 	if c.wait.mode == Syncing {

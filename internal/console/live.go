@@ -18,9 +18,11 @@ import (
 const (
 	// glance is how often the observer wakes. In between it sleeps, and so takes no processor from the members.
 	glance = 100 * time.Millisecond
+	// quickGlance takes its place while time moves, or events would pile up and be read at full priority.
+	quickGlance = 4 * time.Millisecond
 	// A low priority does not end a turn on a core, and a member may be waiting for it. So the observer yields
 	// after every few events, until that has cost it courtesy in one glance.
-	eventsPerTurn = 32
+	eventsPerTurn = 8
 	courtesy      = glance / 2
 	// listen is how long at a time it stays awake for a run that has yet to begin.
 	listen = 20 * time.Millisecond
@@ -149,22 +151,26 @@ func (o *observer) receive(e *alsp.Event) {
 	o.world.apply(e)
 }
 
-// catchUp takes what has come, but goes no further than the members have: a pause would have to wait for that time.
-func (o *observer) catchUp(ctx context.Context, members alsp.Time) error {
+// catchUp takes what has come, and reports whether time has moved.
+func (o *observer) catchUp(ctx context.Context) (moved bool, err error) {
 	o.yielded = 0
 	if err := errors.Join(o.Poll(ctx, 0, o.receive), o.subscribe()); err != nil {
-		return err
+		return false, err
 	}
-	target := o.Reachable()
-	if target <= o.Now() {
-		return nil
+	target, ok := o.Reachable()
+	if !ok {
+		return false, nil
 	}
 	// Even a step of no length has its use: objects with several holders come as events from before our start.
-	if target != alsp.End {
-		target = max(min(target, members), o.Now())
-	}
-	_, err := o.Advance(ctx, target, o.receive)
-	return err
+	moved = target > o.Now()
+	_, err = o.Advance(ctx, target, o.receive)
+	return moved, err
+}
+
+// early reports whether the run has yet to begin.
+func (o *observer) early() bool {
+	_, ok := o.Reachable()
+	return !ok && o.Now() == 0
 }
 
 func (l *Live) followRuns(ctx context.Context, o *observer, config alsp.Config) {
@@ -197,15 +203,20 @@ func (l *Live) follow(ctx context.Context, o *observer) (err error) {
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(partingTime, cancel) })()
 	going := func() bool { return err == nil && o.Now() != alsp.End }
 	// Members wait for our greeting as they join, so until time moves we listen in place of sleeping.
-	for going() && ctx.Err() == nil && o.Reachable() == 0 {
+	for going() && ctx.Err() == nil && o.early() {
 		err = errors.Join(o.Poll(parting, listen, o.receive), o.subscribe())
 	}
 	giveWay()
-	for going() && rest(ctx, glance) {
-		err = o.catchUp(parting, l.report().Time)
+	for pause := quickGlance; going() && rest(ctx, pause); {
+		var moved bool
+		if moved, err = o.catchUp(parting); moved {
+			pause = quickGlance
+		} else {
+			pause = min(2*pause, glance)
+		}
 	}
 	for n := 0; n < lastLooks && going() && rest(parting, time.Duration(n)*time.Millisecond); n++ {
-		err = o.catchUp(parting, o.Now())
+		_, err = o.catchUp(parting)
 	}
 	_ = o.Resign(parting) // closing does as well, if less politely
 	return err
