@@ -148,7 +148,7 @@ func TestVerifyAndSyncHaveAnswersForAMemberThatIsLeftAlone(t *testing.T) {
 		t.Error(faults, err)
 	}
 	s.ok(errors.Join(a.Sync(s.ctx, "tea", nil), second(a.Advance(s.ctx, alsp.Hour, nil))))
-	if safe, ok := a.Reachable(); !ok || safe < 100*365*alsp.Day {
+	if safe := a.Reachable(); safe < 100*365*alsp.Day {
 		t.Errorf("alone, only %v is safe", safe)
 	}
 }

@@ -119,11 +119,10 @@ func (s *Simulation) Sync(ctx context.Context, label string, h Handler) error {
 	})
 }
 
-// Reachable returns the latest time that Advance would grant without waiting, by what has arrived so far, or false
-// if it might wait. An observer that nobody expects is kept from passing the members, so that they can pause at once.
-// A display can sleep, Poll and advance to this time, which costs the others less than waking for every event.
-func (s *Simulation) Reachable() (t Time, ok bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.core.Reachable()
-}
+// Reachable returns the latest time that Advance would grant without waiting, by what has arrived so far.
+// A display can sleep, Poll and advance to it, which costs the others less than waking for every event.
+func (s *Simulation) Reachable() Time { return read(s, (*acm.Core).Reachable) }
+
+// Reached returns the latest time that another regulating member is known to have been granted. A pause cannot
+// fall before an observer's time, so a display should go no further than this.
+func (s *Simulation) Reached() Time { return read(s, (*acm.Core).Reached) }

@@ -8,20 +8,17 @@ import (
 // Optional reports whether we are an observer that nobody waits for.
 func (c *Core) Optional() bool { return c.self.optional }
 
-// Reachable returns the latest time that a wait would be granted by what has come so far, or false if there is none.
-// It keeps an optional observer from passing the members, since a pause would have to wait for its time.
-func (c *Core) Reachable() (t simtime.Time, ok bool) {
-	if t = c.safe().Time; t != simtime.End {
-		t--
+// Reachable returns the latest time that a wait would be granted by what has come so far.
+func (c *Core) Reachable() simtime.Time {
+	safe := c.safe().Time
+	if safe != simtime.End {
+		safe--
 	}
-	if ok = t > c.now.Time; ok && t != simtime.End && c.Optional() {
-		t = min(t, c.furthest())
-	}
-	return max(t, c.now.Time), ok
+	return max(safe, c.now.Time)
 }
 
-// furthest is the latest time that a regulating member has reported.
-func (c *Core) furthest() (t simtime.Time) {
+// Reached is the latest time that a regulating member has reported.
+func (c *Core) Reached() (t simtime.Time) {
 	for _, m := range c.members.list {
 		if m.regulates() {
 			t = max(t, m.clock.Now)

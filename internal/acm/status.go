@@ -44,7 +44,7 @@ func (c *Core) Status() MemberStatus {
 		WaitingFor: []string{}, Sent: c.sent, Received: c.received, QueuedBytes: c.queued(), Lag: c.lag().Seconds(),
 	}
 	if c.config.Journal != nil && c.joining.running { // a recorder is never granted a time, and waits for nobody
-		s.Time, s.Mode = max(s.Time, c.furthest()), "recording"
+		s.Time, s.Mode = max(s.Time, c.Reached()), "recording"
 		return s
 	}
 	if c.wait.mode == Syncing {

@@ -151,26 +151,23 @@ func (o *observer) receive(e *alsp.Event) {
 	o.world.apply(e)
 }
 
-// catchUp takes what has come, and reports whether time has moved.
-func (o *observer) catchUp(ctx context.Context) (moved bool, err error) {
+// catchUp takes what has come, and reports whether time has moved. It goes no further than the members have, by their
+// reports or their status: a pause would have to wait for that time.
+func (o *observer) catchUp(ctx context.Context, status alsp.Time) (moved bool, err error) {
 	o.yielded = 0
 	if err := errors.Join(o.Poll(ctx, 0, o.receive), o.subscribe()); err != nil {
 		return false, err
 	}
-	target, ok := o.Reachable()
-	if !ok {
+	now, target := o.Now(), o.Reachable()
+	if target <= now {
 		return false, nil
 	}
 	// Even a step of no length has its use: objects with several holders come as events from before our start.
-	moved = target > o.Now()
+	if target != alsp.End {
+		target = max(min(target, max(status, o.Reached())), now)
+	}
 	_, err = o.Advance(ctx, target, o.receive)
-	return moved, err
-}
-
-// early reports whether the run has yet to begin.
-func (o *observer) early() bool {
-	_, ok := o.Reachable()
-	return !ok && o.Now() == 0
+	return target > now, err
 }
 
 func (l *Live) followRuns(ctx context.Context, o *observer, config alsp.Config) {
@@ -203,20 +200,20 @@ func (l *Live) follow(ctx context.Context, o *observer) (err error) {
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(partingTime, cancel) })()
 	going := func() bool { return err == nil && o.Now() != alsp.End }
 	// Members wait for our greeting as they join, so until time moves we listen in place of sleeping.
-	for going() && ctx.Err() == nil && o.early() {
+	for going() && ctx.Err() == nil && o.Reachable() == 0 {
 		err = errors.Join(o.Poll(parting, listen, o.receive), o.subscribe())
 	}
 	giveWay()
 	for pause := quickGlance; going() && rest(ctx, pause); {
 		var moved bool
-		if moved, err = o.catchUp(parting); moved {
+		if moved, err = o.catchUp(parting, l.report().Time); moved {
 			pause = quickGlance
 		} else {
 			pause = min(2*pause, glance)
 		}
 	}
 	for n := 0; n < lastLooks && going() && rest(parting, time.Duration(n)*time.Millisecond); n++ {
-		_, err = o.catchUp(parting)
+		_, err = o.catchUp(parting, o.Now())
 	}
 	_ = o.Resign(parting) // closing does as well, if less politely
 	return err
