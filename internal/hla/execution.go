@@ -2,7 +2,6 @@ package hla
 
 import (
 	"crypto/subtle"
-	"encoding/xml"
 	"errors"
 	"fmt"
 	"maps"
@@ -117,7 +116,7 @@ func create[R federationRequest]() {
 		if module := optional(r, withModule.GetFomModule); module != nil {
 			modules = append(modules, module)
 		}
-		fom, err := readModules(modules)
+		fom, err := c.server.modules.read(modules)
 		if err != nil {
 			return nil, err
 		}
@@ -127,35 +126,6 @@ func create[R federationRequest]() {
 		}
 		return nil, c.create(r.GetFederationName(), merged, charter{true, clock, switchesOf(fom.Switches)})
 	})
-}
-
-// readModules merges FOM modules. It reads each alone only to tell a broken one from a conflict.
-func readModules(modules []*pb.FomModule) (*model.Model, error) {
-	unpacked, err := fedpro.Unpack(modules...)
-	if err != nil {
-		return nil, err
-	}
-	if len(unpacked) == 0 {
-		return nil, throw("InvalidFOM", "give at least one FOM module")
-	}
-	files := make([]model.File, len(unpacked))
-	for i, module := range unpacked {
-		files[i] = model.File(module)
-	}
-	fom, err := model.ParseFiles(files...)
-	if err == nil {
-		return fom, nil
-	}
-	for _, file := range files {
-		switch _, err := model.ParseFiles(file); {
-		case err == nil:
-		case xml.Unmarshal(file.Content, new(struct{})) == nil:
-			return nil, throw("InvalidFOM", "%v", err)
-		default:
-			return nil, throw("ErrorReadingFOM", "%v", err)
-		}
-	}
-	return nil, throw("InconsistentFOM", "%v", err)
 }
 
 // addMIM adds the standard's management classes, and those of a MIM that extends them.
@@ -170,7 +140,7 @@ func addMIM(fom *model.Model, module *pb.FomModule) (*model.Model, error) {
 	if path.Base(module.GetUrl()+module.GetFile().GetName()) == "HLAstandardMIM" {
 		return nil, throw("DesignatorIsHLAstandardMIM", "the standard MIM is built in: leave the MIM out")
 	}
-	mim, err := readModules([]*pb.FomModule{module})
+	mim, err := new(moduleReader).read([]*pb.FomModule{module})
 	if e, ok := errors.AsType[*fedpro.Exception](err); ok {
 		return nil, throw(strings.Replace(e.Name, "FOM", "MIM", 1), "%s", e.Details)
 	}

@@ -51,7 +51,7 @@ func (c *client) join(federationName, name, federateType string, modules *pb.Fom
 	more := emptyModel
 	if len(modules.GetFomModule()) > 0 {
 		var err error
-		if more, err = readModules(modules.GetFomModule()); err != nil {
+		if more, err = c.server.modules.read(modules.GetFomModule()); err != nil {
 			return nil, err
 		}
 	}

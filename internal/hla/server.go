@@ -36,6 +36,7 @@ type Server struct {
 	ctx      context.Context
 	stop     context.CancelFunc
 	watchers sync.WaitGroup
+	modules  moduleReader
 
 	mu          sync.Mutex
 	federations map[string]*federation
