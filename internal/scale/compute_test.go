@@ -3,6 +3,7 @@ package scale
 import (
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -60,13 +61,16 @@ func occupy(t *testing.T) {
 	t.Cleanup(hogs.Wait)
 }
 
-// pollingGain returns the median, over pairs of runs, of the time asleep divided by the time with polling.
-func pollingGain(t *testing.T, j job, url string) float64 {
-	var gains []float64
+// pollingGain returns the time asleep divided by the time with polling, as the geometric mean of pairs of runs, and
+// its standard error. Beside busy neighbours one pair says little, so it goes on until the error is small.
+func pollingGain(t *testing.T, j job, url string) (gain, uncertainty float64) {
+	const precision = 0.02
 	var digest uint64
-	for range size(1, 3) {
+	var n, sum, squares float64
+	order := []string{"on", "off"}
+	for n < float64(size(1, 6)) || uncertainty > precision && n < 50 {
 		took := map[string]time.Duration{}
-		for _, polling := range []string{"on", "off"} {
+		for _, polling := range order {
 			t.Setenv("ALSP_POLLING", polling)
 			results := spread(t, j, j.Members, url)
 			if r := results[0]; r.Received != j.Steps*(j.Members-1) || digest != 0 && r.Digest != digest {
@@ -74,10 +78,13 @@ func pollingGain(t *testing.T, j job, url string) float64 {
 			}
 			digest, took[polling] = results[0].Digest, longest(results, "steps")
 		}
-		gains = append(gains, float64(took["off"])/float64(took["on"]))
+		slices.Reverse(order)
+		x := math.Log(float64(took["off"]) / float64(took["on"]))
+		if n, sum, squares = n+1, sum+x, squares+x*x; n > 1 {
+			uncertainty = math.Sqrt((squares - sum*sum/n) / (n - 1) / n)
+		}
 	}
-	slices.Sort(gains)
-	return gains[len(gains)/2]
+	return math.Exp(sum / n), uncertainty
 }
 
 func TestMembersThatComputeWithAndWithoutPolling(t *testing.T) {
@@ -91,13 +98,14 @@ func TestMembersThatComputeWithAndWithoutPolling(t *testing.T) {
 					if machine == "busy" {
 						occupy(t)
 					}
-					report := "speed with polling, against sleeping:"
 					for _, step := range steps {
-						j := job{Play: "compute", Members: members, Work: perMillisecond * int(step) / int(time.Millisecond)}
-						j.Steps = size(20, int(time.Second/(step+40*time.Microsecond))/members)
-						report += fmt.Sprintf(" %.2f at %v;", pollingGain(t, j, path[1]), step)
+						t.Run(step.String(), func(t *testing.T) {
+							j := job{Play: "compute", Members: members, Work: perMillisecond * int(step) / int(time.Millisecond)}
+							j.Steps = size(20, int(time.Second/(step+40*time.Microsecond))/members)
+							gain, uncertainty := pollingGain(t, j, path[1])
+							t.Logf("speed with polling, against sleeping: %.2f ± %.2f", gain, uncertainty)
+						})
 					}
-					t.Log(report)
 				})
 			}
 		}
