@@ -19,8 +19,8 @@ const (
 
 	// A yield to a neighbour that keeps the core costs as much as hundreds of sleeps. Slow yields come now and then
 	// among friends too, so it takes a run of them to make a rest long. Rests are counted in waits.
-	slowYield  = 2 * time.Millisecond
-	forgivenAt = 256 // spins without a slow yield
+	slowYield  = 1400 * time.Microsecond // Linux's time slice on two cores
+	forgivenAt = 256                     // spins without a slow yield
 	minRest    = 8
 	restGrowth = 8
 	maxRest    = 1 << 15
