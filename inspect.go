@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"log/slog"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -25,6 +28,7 @@ type Inspector struct {
 	mu    sync.Mutex
 	node  *stream.Node // nil once closed
 	probe *acm.Probe
+	log   *slog.Logger
 }
 
 // Inspect connects to a confederation. Of the Config it uses only what says where that is.
@@ -39,7 +43,7 @@ func Inspect(ctx context.Context, config Config) (*Inspector, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &Inspector{node: node, probe: acm.NewProbe(node)}
+	in := &Inspector{node: node, probe: acm.NewProbe(node), log: config.Logger}
 	began := time.Now()
 	ready := func() bool { return in.probe.IsReady() || time.Since(began) > networkPatience && node.Health() != "" }
 	if err := in.until(ctx, ready); err != nil {
@@ -108,7 +112,7 @@ func (in *Inspector) ask(ctx context.Context, q acm.Question, chosen []acm.Respo
 	in.probe.Ask(q, func(r *acm.Respondent) bool {
 		return chosen == nil || slices.ContainsFunc(chosen, func(c acm.Respondent) bool { return c.ID == r.ID })
 	})
-	progress := time.Now()
+	progress, slow := time.Now(), newSlowWait()
 	err = in.until(ctx, func() bool {
 		before := len(answered)
 		answered, silent = nil, nil
@@ -122,6 +126,9 @@ func (in *Inspector) ask(ctx context.Context, q acm.Question, chosen []acm.Respo
 		if len(answered) > before {
 			progress = time.Now()
 		}
+		if lasted, due := slow.due(); due {
+			in.log.Warn("still waiting", "for", lasted, "waiting_for", nameAll(silent))
+		}
 		return len(silent) == 0 || q.Check == "" && time.Since(progress) > patience
 	})
 	if err == nil && len(answered) == 0 {
@@ -129,6 +136,31 @@ func (in *Inspector) ask(ctx context.Context, q acm.Question, chosen []acm.Respo
 	}
 	slices.SortFunc(answered, func(a, b acm.Respondent) int { return cmp.Compare(a.Answer.Status.Name, b.Answer.Status.Name) })
 	return answered, silent, err
+}
+
+// slowWait says when a wait that lasts should be logged.
+type slowWait struct {
+	began time.Time
+	next  time.Duration
+}
+
+func newSlowWait() slowWait { return slowWait{time.Now(), firstComplaint} }
+
+func (w *slowWait) due() (lasted time.Duration, due bool) {
+	if lasted = time.Since(w.began); lasted >= w.next {
+		w.next, due = nextComplaint(lasted), true
+	}
+	return lasted.Round(time.Second), due
+}
+
+func nameOf(r acm.Respondent) string { return cmp.Or(r.Name, fmt.Sprintf("node %016x", r.ID)) }
+
+func nameAll(respondents []acm.Respondent) string {
+	var names []string
+	for _, r := range respondents {
+		names = append(names, nameOf(r))
+	}
+	return strings.Join(names, ", ")
 }
 
 var errNobody = refusal.New(refusal.State, "no member of the confederation answers")

@@ -42,54 +42,64 @@ func (in *Inspector) Save(ctx context.Context, label string) error {
 	if err := acm.CheckLabel(label); err != nil {
 		return err
 	}
-	var asker acm.Respondent
-	s, err := in.steer(ctx, func(o *acm.Order, _ Time) (err error) {
-		if asker, err = in.requestSave(ctx, label); err == nil && o.Paused && Time(o.At) < asker.Answer.Earliest {
-			o.At, o.Origin = int64(asker.Answer.Earliest), asker.Answer.Earliest // or the save could never be taken
-		}
-		return err
-	})
+	s, asker, err := in.requestSave(ctx, label)
+	if err == nil && asker.Answer.Late { // hold the run still, so that the members cannot keep moving on
+		s, err = in.steer(ctx, func(*acm.Order, Time) (err error) {
+			for err == nil && asker.Answer.Late {
+				_, asker, err = in.requestSave(ctx, label)
+			}
+			return err
+		})
+	}
 	if err != nil {
 		return err
 	}
+	if at := asker.Answer.Earliest; s.order.Paused && Time(s.order.At) < at { // or the save could never be taken
+		if _, err := in.runTo(ctx, s, at); err != nil {
+			return err
+		}
+	}
 	return in.awaitSave(ctx, label, asker, append(regulators(s.members), asker))
+}
+
+// requestSave has the member that can name the earliest time ask for a save. It is Late instead if it has promised
+// a later time meanwhile, which may be the end of the run.
+func (in *Inspector) requestSave(ctx context.Context, label string) (s standing, asker acm.Respondent, err error) {
+	s, err = in.survey(ctx, acm.Question{}, nil)
+	members := regulators(slices.Clone(s.members))
+	if err != nil || len(members) == 0 {
+		return s, asker, cmp.Or(err, errNobody)
+	}
+	asker = slices.MinFunc(members, func(a, b acm.Respondent) int { return cmp.Compare(a.Answer.Earliest, b.Answer.Earliest) })
+	answered, _, err := in.ask(ctx, acm.Question{Save: label, SaveBy: asker.Answer.Earliest}, []acm.Respondent{asker})
+	if len(answered) > 0 { // a silent member gets the question when it wakes
+		if asker = answered[0]; asker.Answer.Error != "" {
+			err = errors.New(asker.Answer.Error)
+		}
+	}
+	return s, asker, err
 }
 
 // awaitSave waits for all the members, since one that had yet to hear the outcome would refuse the next save.
 func (in *Inspector) awaitSave(ctx context.Context, label string, asker acm.Respondent, members []acm.Respondent) error {
 	isAsker := func(r acm.Respondent) bool { return r.ID == asker.ID }
-	for ; ; time.Sleep(2 * time.Millisecond) {
+	for slow := newSlowWait(); ; time.Sleep(2 * time.Millisecond) {
 		answered, silent, err := in.ask(ctx, acm.Question{Outcome: label}, members)
 		switch i := slices.IndexFunc(answered, isAsker); {
 		case err != nil:
+			in.log.Warn("the save goes on without us", "label", label)
 			return err
 		case slices.ContainsFunc(silent, isAsker):
 		case i < 0:
-			return fmt.Errorf("%s left before the outcome of the save %q was known", asker.Answer.Status.Name, label)
+			return fmt.Errorf("%s left before it could tell the outcome of the save %q: alsp saves lists it if it was committed", asker.Answer.Status.Name, label)
 		case answered[i].Answer.Error != "":
 			return errors.New(answered[i].Answer.Error)
 		case !slices.ContainsFunc(answered, func(r acm.Respondent) bool { return r.Answer.Saving }):
 			return nil
 		}
-	}
-}
-
-// requestSave has the member that can name the earliest time ask for a save. One that was busy may have promised
-// a far time since it answered, and then another must ask. The run is frozen, so that cannot go on for long.
-func (in *Inspector) requestSave(ctx context.Context, label string) (asker acm.Respondent, err error) {
-	for {
-		answered, _, err := in.ask(ctx, acm.Question{}, nil)
-		if answered = regulators(answered); err != nil || len(answered) == 0 {
-			return asker, cmp.Or(err, errNobody)
-		}
-		asker = slices.MinFunc(answered, func(a, b acm.Respondent) int { return cmp.Compare(a.Answer.Earliest, b.Answer.Earliest) })
-		switch answered, _, err = in.ask(ctx, acm.Question{Save: label, SaveBy: asker.Answer.Earliest}, []acm.Respondent{asker}); {
-		case err != nil || len(answered) == 0: // a silent member gets the question when it wakes
-			return asker, err
-		case answered[0].Answer.Error != "":
-			return asker, errors.New(answered[0].Answer.Error)
-		case !answered[0].Answer.Late:
-			return answered[0], nil
+		if lasted, due := slow.due(); due {
+			status, _ := in.Status(ctx) // the next question gets the same error
+			in.log.Warn("still waiting", "for", lasted, "save", label, "at", asker.Answer.Earliest, "status", status.Headline)
 		}
 	}
 }

@@ -152,3 +152,35 @@ func TestVerifyAndSyncHaveAnswersForAMemberThatIsLeftAlone(t *testing.T) {
 		t.Errorf("alone, only %v is safe", safe)
 	}
 }
+
+func TestAMemberRejoinsWithItsNumbersThoughAnotherHeldPartOfItsObject(t *testing.T) {
+	s := newSite(t, "a", "b")
+	a, b := s.join("a"), s.join("b")
+	s.start(a, b)
+	crate, err := b.Register(1, "Crate", "label")
+	s.ok(errors.Join(err, b.Update(crate, alsp.Second, alsp.Float("weight", 1))))
+	s.together(func(sim *alsp.Simulation) error { return second(sim.Advance(s.ctx, alsp.Second, nil)) }, a, b)
+	s.ok(a.Lock(crate, 2*alsp.Second, "label"))
+	for now := 2 * alsp.Second; now <= 5*alsp.Second; now += alsp.Second {
+		s.together(func(sim *alsp.Simulation) error { return second(sim.Advance(s.ctx, now, nil)) }, a, b)
+	}
+	s.ok(errors.Join(a.Update(crate, 6*alsp.Second, alsp.String("label", "old")), b.Close()))
+
+	s.config.Expect = nil
+	rejoined := make(chan error, 1)
+	go func() {
+		b := s.join("b")
+		now, err := b.Start(s.ctx)
+		err = errors.Join(err, second(b.Advance(s.ctx, now, nil)))
+		rejoined <- errors.Join(err, second(b.Register(1, "Crate")), b.Resign(s.ctx))
+	}()
+	inspector, err := alsp.Inspect(s.ctx, s.config)
+	s.ok(err)
+	defer inspector.Close()
+	for back := false; !back && len(rejoined) == 0; { // a has yet to come to the loss
+		status, err := inspector.Status(s.ctx)
+		s.ok(err)
+		back = slices.ContainsFunc(status.Members, func(m alsp.MemberStatus) bool { return m.Name == "b" && len(m.WaitingFor) > 0 })
+	}
+	s.ok(errors.Join(second(a.Advance(s.ctx, 10*alsp.Second, nil)), a.Resign(s.ctx), <-rejoined))
+}

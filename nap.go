@@ -19,6 +19,8 @@ const (
 	lastComplaint  = time.Minute
 )
 
+func nextComplaint(lasted time.Duration) time.Duration { return lasted + min(lasted, lastComplaint) }
+
 // naps are the sleeps of one wait.
 type naps struct {
 	s         *Simulation
@@ -84,7 +86,7 @@ func (n *naps) tend() bool {
 	if n.what == "" || lasted < n.complaint || s.core.Steered() == "paced" {
 		return false
 	}
-	n.complaint = lasted + min(lasted, lastComplaint)
+	n.complaint = nextComplaint(lasted)
 	attributes := append([]any{"member", s.config.Name, "for", lasted.Round(time.Second)}, s.explain(n.what)...)
 	s.unlocked(func() { s.config.Logger.Warn("still waiting", attributes...) })
 	return true

@@ -3,7 +3,6 @@ package alsp
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -89,7 +88,7 @@ func (in *Inspector) Status(ctx context.Context) (Status, error) {
 }
 
 func describeSilent(r acm.Respondent, witnesses []acm.Respondent) MemberStatus {
-	m, known := MemberStatus{Name: cmp.Or(r.Name, fmt.Sprintf("node %016x", r.ID)), WaitingFor: []string{}}, false
+	m, known := MemberStatus{Name: nameOf(r), WaitingFor: []string{}}, false
 	for _, witness := range witnesses {
 		if seen, ok := witness.Answer.About[r.ID]; ok && (!known || seen.Time > m.Time) {
 			m, known = seen, true

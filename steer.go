@@ -12,12 +12,12 @@ import (
 
 // standing sums up the members' answers.
 type standing struct {
-	members  []acm.Respondent
-	order    acm.Order
-	reached  Time // the latest time that anyone has delivered or been granted
-	position Time // that, or as far as the pace or the pause has let time run on
-	next     Time // the earliest that a paused regulating member waits for, or Untimed
-	settled  bool // every regulating member is paused
+	members, silent []acm.Respondent
+	order           acm.Order
+	reached         Time // the latest time that anyone has delivered or been granted
+	position        Time // that, or as far as the pace or the pause has let time run on
+	next            Time // the earliest that a paused regulating member waits for, or Untimed
+	settled         bool // every regulating member is paused
 }
 
 func sumUp(answered []acm.Respondent) standing {
@@ -43,11 +43,13 @@ func sumUp(answered []acm.Respondent) standing {
 
 // survey asks the chosen members, or with nil all, and fails if none answers.
 func (in *Inspector) survey(ctx context.Context, q acm.Question, chosen []acm.Respondent) (standing, error) {
-	answered, _, err := in.ask(ctx, q, chosen)
+	answered, silent, err := in.ask(ctx, q, chosen)
 	if err != nil || len(answered) == 0 {
 		return standing{}, cmp.Or(err, errNobody)
 	}
-	return sumUp(answered), nil
+	s := sumUp(answered)
+	s.silent = silent
+	return s, nil
 }
 
 // issue replaces the order in force. Members that were silent get it from the others.
@@ -63,6 +65,9 @@ func (in *Inspector) steer(ctx context.Context, change func(o *acm.Order, reache
 	before, err := in.survey(ctx, acm.Question{}, nil)
 	if err != nil {
 		return before, err
+	}
+	if missed := cmp.Or(in.health(), nameAll(before.silent)); missed != "" {
+		in.log.Warn("some members will get the order only when they can be reached, and may have come further by then", "unreached", missed)
 	}
 	ctx = context.WithoutCancel(ctx) // half a change would leave the run frozen
 	frozen, err := in.issue(ctx, before, acm.Order{Paused: true, At: int64(acm.Freeze), Pace: before.order.Pace})

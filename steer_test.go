@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"log/slog"
 	"slices"
 	"strings"
 	"sync"
@@ -205,4 +206,26 @@ func TestASaveIsNeverAskedOfAMemberThatHasJustPromisedAFarTime(t *testing.T) {
 	for range 60 {
 		succeed(t, s.Save(t.Context(), "now"))
 	}
+}
+
+type logLines chan string
+
+func (l logLines) Write(line []byte) (int, error) {
+	l <- string(line)
+	return len(line), nil
+}
+
+func TestASaveThatLastsSaysWhatHoldsIt(t *testing.T) {
+	s, lines := steer(t, 0.001, alsp.End), make(logLines, 10)
+	s.until("started", func(st alsp.Status) bool { return strings.HasPrefix(st.Headline, "Running") })
+	s.config.Logger = slog.New(slog.NewTextHandler(lines, nil))
+	inspector, err := alsp.Inspect(t.Context(), s.config)
+	succeed(t, err)
+	defer inspector.Close()
+	saved := make(chan error)
+	go func() { saved <- inspector.Save(t.Context(), "slow") }()
+	if line := <-lines; !strings.Contains(line, "save=slow at=") || !strings.Contains(line, "0.001") {
+		t.Error(line)
+	}
+	succeed(t, errors.Join(s.Pace(t.Context(), 0), <-saved))
 }

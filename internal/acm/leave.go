@@ -135,6 +135,17 @@ func (c *Core) onDeparture(m *member, r *record.Record, body *wire.Reader) {
 	c.notify(notice, m, r.When)
 	c.retire(m)
 	c.tidy(m)
+	c.acceptWaiting()
+}
+
+// sharesDoomedObjects reports whether m's departure has yet to remove objects that have other holders too. Those
+// would show their part to a new member of m's name, for which the objects' numbers should be free.
+func (c *Core) sharesDoomedObjects(m *member) bool {
+	origin := c.objects[m.Name]
+	if !m.departing || origin == nil || !origin.Shared || m.keepOnLoss && c.losses.includes(m.id) {
+		return false
+	}
+	return slices.ContainsFunc(origin.AppendObjects(nil), func(o *store.Object) bool { return o.Shared() && o.Owner() == &m.Holder })
 }
 
 // retire frees the numbers of a departed member, except those that a late update from another holder could use.

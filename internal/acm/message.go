@@ -65,6 +65,8 @@ func (c *Core) Register(number uint64, class string, unlocked []string) (model.O
 		return id, err
 	case !ci.published:
 		return id, refusal.New(refusal.NotPublished, "%s is not published: publish it first", ci.Name)
+	case origin.Get(number) != nil && origin.Get(number).Registrant != &c.self.Holder:
+		return id, refusal.New(refusal.Duplicate, "%v has outlived an earlier member of this name: use another number, or restore from a save", id)
 	case origin.Get(number) != nil || origin.Deleted.Has(number):
 		return id, refusal.New(refusal.Duplicate, "%v has been registered before: each number is used once", id)
 	}

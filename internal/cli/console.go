@@ -52,11 +52,14 @@ func newConsoleCommand() *cobra.Command {
 		}
 		defer inspector.Close()
 		live := console.NewLive(config.Confederation)
-		detach, err := live.Attach(cmd.Context(), config, func() (*alsp.Inspector, error) { return inspector, nil })
-		if err != nil {
-			return err
-		}
-		return errors.Join(view.show(cmd, live, nil), detach())
+		return view.show(cmd, live, func() error {
+			detach, err := live.Attach(cmd.Context(), config, func() (*alsp.Inspector, error) { return inspector, nil })
+			if err != nil {
+				return err
+			}
+			<-cmd.Context().Done()
+			return detach()
+		})
 	}
 	return cmd
 }
@@ -87,7 +90,13 @@ func (f *consoleFlags) run(cmd *cobra.Command, e *exercise.Exercise, options exe
 		}
 		return live.Attach(ctx, where.Config, where.Inspector)
 	})
-	return f.show(cmd, live, run)
+	return f.show(cmd, live, func() error {
+		err := run()
+		if err == nil {
+			fmt.Fprintln(cmd.ErrOrStderr(), "The console stays open until you press Ctrl-C.")
+		}
+		return err
+	})
 }
 
 func (f *consoleFlags) addToken(cmd *cobra.Command) {
@@ -117,7 +126,6 @@ func (f *consoleFlags) show(cmd *cobra.Command, source console.Source, run func(
 		if err := run(); err != nil {
 			return err
 		}
-		fmt.Fprintln(cmd.ErrOrStderr(), "The console stays open until you press Ctrl-C.")
 	}
 	<-cmd.Context().Done()
 	return nil

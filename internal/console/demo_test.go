@@ -110,6 +110,9 @@ func TestPageShowsAndSteersTheDemo(t *testing.T) {
 	b.until(`text("#state") == "stalled" && text("#headline").includes("by naval") && text("[data-member=naval] .doing").startsWith("silent")`)
 	b.until(`text("[data-member=ground] .doing").includes("waits for") && document.querySelector(".cost.most")?.parentNode.dataset.member == "naval"`)
 	b.photograph("stalled", 1440, 900, "light")
+	late, _ := startConsole(t, "console", "--confederation", confederation, "--listen", "127.0.0.1:0")
+	b.open(late) // it cannot join yet, and must say why
+	b.until(`text("#state") == "stalled" && text("#headline").includes("by naval")`)
 	signal(t, members["naval"], syscall.SIGCONT)
 	b.until(`text("#state") == "running"`)
 

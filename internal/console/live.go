@@ -59,18 +59,13 @@ func (l *Live) Attach(ctx context.Context, config alsp.Config, inspect func() (*
 	if config.Model == nil {
 		config.Model = model.MustParse("name: console")
 	}
-	o, err := l.join(ctx, config)
-	if err != nil {
-		return nil, err
-	}
 	l.mu.Lock()
 	l.inspect = inspect
 	l.mu.Unlock()
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	running.Go(func() { l.watch(ctx) })
-	running.Go(func() { l.followRuns(ctx, o, config) })
-	return func() error {
+	detach = func() error {
 		cancel()
 		running.Wait()
 		l.mu.Lock()
@@ -78,7 +73,13 @@ func (l *Live) Attach(ctx context.Context, config alsp.Config, inspect func() (*
 		l.inspect = nil
 		l.take(alsp.Status{}, l.member)
 		return nil
-	}, nil
+	}
+	o, err := l.join(ctx, config) // a stopped member keeps us waiting, which the status meanwhile shows
+	if err != nil {
+		return nil, errors.Join(err, detach())
+	}
+	running.Go(func() { l.followRuns(ctx, o, config) })
+	return detach, nil
 }
 
 func (l *Live) inspector() (*alsp.Inspector, error) {
