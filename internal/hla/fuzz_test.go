@@ -25,7 +25,7 @@ func FuzzCalls(f *testing.F) {
 		for _, number := range numbers[:min(len(numbers), len(all))] {
 			call := pb.Calls[1+int(number)%(len(pb.Calls)-1)]
 			request := call.Request()
-			if proto.Unmarshal(arguments, request) != nil {
+			if (proto.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(arguments, request) != nil { // a known field of the wrong type would end the session
 				continue
 			}
 			if _, err := a.client.Call(w.ctx, request); err != nil && fedpro.ExceptionName(err) == "" {
