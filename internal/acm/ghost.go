@@ -47,6 +47,10 @@ func (c *Core) subject(in *incoming, add bool) *store.Object {
 		if origin.Graves(registrant).Has(in.Number) || registrant == &c.nobody && origin.Deleted.Has(in.Number) {
 			return nil
 		}
+		// A holder may have stamped this before an earlier member of the name left. A new object would be known by now.
+		if len(in.Origin) > 0 && in.record.Kind == record.Update && in.record.Timed() && origin.Former.Has(in.Number) {
+			return nil
+		}
 		o = origin.Add(in.Number, in.Class, len(in.class.slots))
 		o.Registrant = registrant
 	}
