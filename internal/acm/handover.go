@@ -87,8 +87,8 @@ func (c *Core) takeOver(o *store.Object, part *lockPart) {
 // supersede keeps our other requests for an attribute from taking it again after we have given it away.
 func (c *Core) supersede(by *lockRequest, slot int) {
 	for q := range c.locks.open.about(by.object) {
-		if i := slices.IndexFunc(q.parts, func(p lockPart) bool { return p.slot == slot }); q != by && i >= 0 {
-			q.parts[i].opposed = true
+		if q != by {
+			q.oppose(slot)
 		}
 	}
 }

@@ -163,6 +163,7 @@ func (c *Core) onLockRequest(in *incoming) {
 		if o != nil {
 			reply.Generation = max(o.Tenure(slot).Generation, o.Slots[slot].Generation)
 		}
+		c.giveWayToNewcomer(id, slot, in)
 		switch lock := lockOf(o, slot); {
 		case o == nil && origin.Deleted.Has(in.Number), lock == store.Leaving, o != nil && o.Tenure(slot).Holder.Observer,
 			c.transfers.withholds(o, slot, in.from):
@@ -220,6 +221,23 @@ func (c *Core) contests(id model.ObjectID, slot int, in *incoming) bool {
 		}
 	}
 	return false
+}
+
+// giveWayToNewcomer gives up our open requests for an attribute that a member whom they did not ask may get first.
+// The holder can yield to it over our objection, and it would then have no chance to object to us.
+func (c *Core) giveWayToNewcomer(id model.ObjectID, slot int, in *incoming) {
+	for q := range c.locks.open.about(id) {
+		ahead := q.when.Time >= 0 && q.when.Before(in.record.When)
+		if in.record.Timed() && !ahead && !slices.Contains(q.asked, in.from) {
+			q.oppose(slot)
+		}
+	}
+}
+
+func (q *lockRequest) oppose(slot int) {
+	if i := slices.IndexFunc(q.parts, func(p lockPart) bool { return p.slot == slot }); i >= 0 {
+		q.parts[i].opposed = true
+	}
 }
 
 func (c *Core) goesBefore(q *lockRequest, in *incoming) bool {

@@ -174,7 +174,8 @@ func (c *Core) hearLoss(from *member, r *wire.Reader, settled bool) {
 	c.settleLosses()
 }
 
-func (l *loss) awaits(m *member) bool { return m.live() && !m.Observer && !l.settled[m] }
+// awaits leaves out a member whose goodbye is held behind a save's marker. It will not answer, and the save needs time to go on.
+func (l *loss) awaits(m *member) bool { return m.live() && !m.Observer && !m.parting && !l.settled[m] }
 
 func (c *Core) settleLosses() {
 	disputed := slices.ContainsFunc(c.losses.open, func(l *loss) bool {

@@ -99,7 +99,9 @@ func (c *Core) screen(m *member, r *record.Record) {
 	case r.Kind.Overtakes() || r.Kind == record.Report: // our bound allows for what is held
 		c.take(m, r)
 	case m.marked != nil:
-		m.held, m.parting = append(m.held, r.Whole...), r.Kind == record.Goodbye
+		if m.held, m.parting = append(m.held, r.Whole...), r.Kind == record.Goodbye; m.parting {
+			c.settleLosses()
+		}
 	case m.numbering != nil && r.Kind.HasSubject() && !c.renumber(m, r):
 		c.malformed(m)
 	default:

@@ -15,13 +15,23 @@ var (
 	seed  = flag.Uint64("seed", 0, "run this one seed, and print what every member says and hears")
 )
 
+// telling are seeds beyond the usual ones that have found a fault: an object revived after a rejoin, two owners
+// after a request from a newcomer (twice), and a loss that waited for a member that had resigned during a save.
+var telling = []uint64{7821, 11263, 17741, 16672}
+
 // simulate runs a scenario for each seed. A seed and a commit reproduce a failure.
 func simulate(t *testing.T, scenario func(*plan)) {
-	first, last, failures := uint64(1), *seeds, 0
-	if *seed != 0 {
-		first, last = *seed, *seed
+	chosen, failures := slices.Clone(telling), 0
+	for s := range *seeds {
+		chosen = append(chosen, s+1)
 	}
-	for s := first; s <= last && failures < 5; s++ {
+	if *seed != 0 {
+		chosen = []uint64{*seed}
+	}
+	for _, s := range chosen {
+		if failures == 5 {
+			return
+		}
 		func() {
 			defer func() {
 				if r := recover(); r != nil {
