@@ -19,11 +19,12 @@ const (
 
 	// A yield to a neighbour that keeps the core costs as much as hundreds of sleeps. Slow yields come now and then
 	// among friends too, so it takes a run of them to make a rest long. Rests are counted in waits.
-	slowYield  = 1400 * time.Microsecond // Linux's time slice on two cores
-	forgivenAt = 256                     // spins without a slow yield
-	minRest    = 8
-	restGrowth = 8
-	maxRest    = 1 << 15
+	slowYield     = 1400 * time.Microsecond // Linux's time slice on two cores
+	forgivenAt    = 256                     // spins without a slow yield
+	forgivenAfter = 20 * time.Millisecond   // and several slices, since short steps fit many spins into one
+	minRest       = 8
+	restGrowth    = 8
+	maxRest       = 1 << 15
 )
 
 // enabled is off for those who would rather have the CPU time than the speed.
@@ -61,6 +62,7 @@ type Spinner struct {
 	drowsy          int // the wake-ups to come before it polls again
 	skips, backoff  int
 	rest, sinceSlow int
+	resumed         time.Duration // when the last rest ended
 }
 
 // New returns a Spinner, which must be closed. inProcess says that it only ever waits for other goroutines.
@@ -104,12 +106,14 @@ func (s *Spinner) until(ready func() bool) bool {
 		return false
 	}
 	start := Now()
-	s.sinceSlow++
+	if s.sinceSlow++; s.sinceSlow == 1 {
+		s.resumed = start
+	}
 	for yields, last := 1, start; ; yields++ {
 		s.yield()
 		now := Now()
 		if now-last > slowYield {
-			s.standDown()
+			s.standDown(start)
 			return ready()
 		}
 		if ready() {
@@ -142,8 +146,8 @@ func (s *Spinner) yield() {
 	}
 }
 
-func (s *Spinner) standDown() {
-	if s.sinceSlow > forgivenAt || Shared() { // there it is the sleepers that make yields slow
+func (s *Spinner) standDown(now time.Duration) {
+	if s.sinceSlow > forgivenAt && now-s.resumed > forgivenAfter || Shared() { // there it is the sleepers that make yields slow
 		s.rest = 0
 	}
 	s.rest = min(max(restGrowth*s.rest, minRest), maxRest)
@@ -151,4 +155,4 @@ func (s *Spinner) standDown() {
 }
 
 // Pays reports whether spinning has lately been worth while.
-func (s *Spinner) Pays() bool { return enabled && s.backoff == 0 && s.drowsy == 0 }
+func (s *Spinner) Pays() bool { return enabled && s.backoff == 0 && s.skips == 0 && s.drowsy == 0 }
