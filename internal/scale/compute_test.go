@@ -51,7 +51,10 @@ func compute(ctx context.Context, m *member) error {
 // occupy keeps every core busy until the test ends.
 func occupy(t *testing.T) {
 	var hogs sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
+	cores := runtime.GOMAXPROCS(0)
+	runtime.GOMAXPROCS(2 * cores) // or the relay, which is in this process, would wait for Go to preempt a loop
+	t.Cleanup(runtime.SetDefaultGOMAXPROCS)
+	for range cores {
 		hogs.Go(func() {
 			for t.Context().Err() == nil {
 				runtime.KeepAlive(work(100_000))
