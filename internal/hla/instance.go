@@ -19,7 +19,7 @@ type instance struct {
 	name   string // empty if it is named after its id
 	// class is the registered class, whose slots the core uses. known is nil until the object is discovered.
 	class, known *class
-	// deliveries, advice and reflected are by slot, and nil until they are needed.
+	// deliveries, advice and reflected are by slot of the known class, and nil until they are needed.
 	deliveries []delivery
 	advice     []advice
 	reflected  []time.Time
@@ -231,7 +231,7 @@ func (f *federate) register(h *pb.ObjectClassHandle, name *string, prepare func(
 		prepare(o)
 	}
 	if err = f.core.Announce(o.id, o.name); err == nil && !c.attributes[0].published {
-		err = f.core.Unlock(o.id, simtime.Untimed, []string{model.Identifier})
+		err = f.core.Unlock(o.id, simtime.Untimed, []string{model.PrivilegeToDelete})
 	}
 	f.adviseOn(o)
 	f.tellKnownClass(o)
@@ -267,7 +267,7 @@ func (f *federate) deleteLocally(r *pb.LocalDeleteObjectInstanceRequest) error {
 		return throw("FederateOwnsAttributes", "%s owns %v of %v: divest it first", f.name, owned[0], o)
 	}
 	if err = f.mustNotAcquire(func(of *instance, _ *attribute) bool { return of == o }); err == nil {
-		o.known, o.advice, o.regions = nil, nil, instanceRegions{}
+		o.known, o.deliveries, o.advice, o.reflected, o.regions = nil, nil, nil, nil, instanceRegions{}
 		f.tellKnownClass(o)
 	}
 	return err

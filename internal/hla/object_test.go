@@ -128,6 +128,19 @@ func TestObjectLife(t *testing.T) {
 	a.refuses("ObjectInstanceNotKnown", "updateAttributeValues", car)
 }
 
+func TestAnObjectDiscoveredAgainAsAnotherClassStartsAfresh(t *testing.T) {
+	w := newWorld(t)
+	a, b := w.join("a"), w.join("b")
+	car := a.car()
+	for _, class := range []string{"Car", "Vehicle"} {
+		b.follow(class, "speed")
+		b.gets("discoverObjectInstance", car, b.class(class))
+		b.must("changeDefaultAttributeOrderType", b.class(class), b.attributes("speed"), receiveOrder)
+		b.must("unsubscribeObjectClass", b.class(class))
+		b.must("localDeleteObjectInstance", car)
+	}
+}
+
 func TestAnObjectNamedLikeAnIDKeepsItsName(t *testing.T) {
 	w := newWorld(t)
 	a, b := w.join("a"), w.another().join("b")

@@ -139,14 +139,15 @@ func (f *federate) onLockReply(e *acm.Event, o *instance, attributes []*attribut
 }
 
 func (f *federate) onMove(e *acm.Event, o *instance, move *acm.Move) {
-	var moved, acquiring []*attribute
-	if o != nil {
-		moved = those(o.class.attributes, func(a *attribute) bool { return slices.Contains(move.Attributes, a.name) })
-	}
+	var acquiring []*attribute
+	spelling := func(a *attribute) string { return o.class.Attributes[o.slot(a)].Name } // the core's
+	moves := func(a *attribute) bool { return slices.Contains(move.Attributes, spelling(a)) }
 	if o != nil && o.known != nil {
-		acquiring = those(f.beingAcquired(o, o.known.attributes), func(a *attribute) bool { return slices.Contains(move.Attributes, a.name) })
+		acquiring = those(f.beingAcquired(o, o.known.attributes), moves)
 	}
-	unwanted := those(move.Attributes, func(name string) bool { return !slices.Contains(namesOf(acquiring), name) })
+	unwanted := those(move.Attributes, func(name string) bool {
+		return !slices.ContainsFunc(acquiring, func(a *attribute) bool { return spelling(a) == name })
+	})
 	if move.For == f.name && len(unwanted) > 0 {
 		f.core.Decline(e.From, e.Object, unwanted)
 	}
@@ -161,7 +162,7 @@ func (f *federate) onMove(e *acm.Event, o *instance, move *acm.Move) {
 			q.due, q.reservedBy = true, nil
 		}
 	}
-	if e.Type == acm.Vacated && move.For == "" {
+	if moved := those(o.class.attributes, moves); e.Type == acm.Vacated && move.For == "" {
 		f.noteOffer(o, moved, move.Tag)
 	} else {
 		o.endOffers(moved)

@@ -38,7 +38,7 @@ type class struct {
 
 // attribute is an attribute or a parameter, as one class has it. A subclass has another with the same handle.
 type attribute struct {
-	name   string // as the core spells it
+	name   string
 	handle handle
 	wire   *pb.AttributeHandle
 	slot   int
@@ -63,12 +63,7 @@ func (d *declaration) subscribed() bool { return d.plain.on || d.regional.on }
 // directed is the declaration of an interaction class for an object class.
 type directed struct{ published, subscribed, universally bool }
 
-func (a *attribute) String() string {
-	if a.slot == 0 && a.name == model.Identifier {
-		return model.PrivilegeToDelete
-	}
-	return a.name
-}
+func (a *attribute) String() string { return a.name }
 
 // learnModel catches up with the core's model.
 func (f *federate) learnModel() {
@@ -92,14 +87,35 @@ func extend(classes []*class, byHandle map[handle]*class, from []*model.Class) [
 		}
 		c := classes[i]
 		c.Class = source
-		for _, declared := range source.Attributes[len(c.attributes):] {
+		old := len(c.attributes)
+		for _, declared := range source.Attributes[old:] {
 			h := hash("attribute", declared.Class.QualifiedName()+" "+declared.Name)
 			a := &attribute{name: declared.Name, handle: h, wire: &pb.AttributeHandle{Data: h.bytes()}, slot: len(c.attributes)}
-			a.delivery = deliveryOf(declared.Delivery)
+			if a.delivery = deliveryOf(declared.Delivery); declared.Index == 0 { // its other name may be a FOM's own attribute
+				a.name = model.PrivilegeToDelete
+			}
 			c.attributes, c.byHandle[h] = append(c.attributes, a), a
+		}
+		for above := c.parent; above != nil; above = above.parent {
+			c.inherit(above, old)
 		}
 	}
 	return classes
+}
+
+// inherit joins the attributes that the model has apart in a class and one above it, as when both declare one.
+// Either handle then serves in both. An attribute keeps its own only if it is old, since the federate may have that.
+func (c *class) inherit(above *class, old int) {
+	for _, theirs := range above.attributes {
+		if c.find(theirs.handle, theirs.slot) != nil {
+			continue
+		}
+		slot, _ := c.Slot(theirs.name) // a class has every name of those above it
+		ours := c.attributes[slot]
+		if c.byHandle[theirs.handle], above.byHandle[ours.handle] = ours, theirs; slot >= old {
+			ours.handle, ours.wire = theirs.handle, theirs.wire
+		}
+	}
 }
 
 func (f *federate) class(h *pb.ObjectClassHandle) (*class, error) {

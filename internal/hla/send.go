@@ -254,10 +254,7 @@ func (f *federate) delete(h *pb.ObjectInstanceHandle, m *message) error {
 	if err != nil {
 		return err
 	}
-	d := delivery{order: pb.OrderType_TIMESTAMP}
-	if o.deliveries != nil {
-		d.order = o.deliveries[0].order
-	}
+	d := delivery{order: o.deliveryOf(o.known.attributes[0]).order}
 	if err = f.checkStamp(m, d); err == nil {
 		err = f.core.Delete(o.id, f.annotate(m, d))
 	}

@@ -198,6 +198,17 @@ func TestTimedObjects(t *testing.T) {
 	receiver.gets("timeAdvanceGrant", 4.0)
 }
 
+func TestADeletionHasTheOrderOfThePrivilege(t *testing.T) {
+	a := newWorld(t).join("a").regulate(1)
+	privilege, first := a.attributes(model.PrivilegeToDelete), a.car()
+	a.must("changeDefaultAttributeOrderType", a.class("Car"), privilege, receiveOrder)
+	for car, inTimeOrder := range map[*pb.ObjectInstanceHandle]bool{first: true, a.car(): false} {
+		if got := result[*pb.MessageRetractionReturn](a, "deleteObjectInstanceWithTime", car, "", 2.0); got.GetRetractionHandleIsValid() != inTimeOrder {
+			t.Errorf("got %v, want it valid: %t", got, inTimeOrder)
+		}
+	}
+}
+
 func TestReceiveOrder(t *testing.T) {
 	sender, receiver, horn := timedPair(newWorld(t), 1)
 	receiver.refuses("AsynchronousDeliveryAlreadyDisabled", "disableAsynchronousDelivery")
