@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/process"
 )
 
 // work is a fixed amount of arithmetic, so it takes longer when its core is taken away.
@@ -51,10 +52,7 @@ func compute(ctx context.Context, m *member) error {
 // occupy keeps every core busy until the test ends.
 func occupy(t *testing.T) {
 	var hogs sync.WaitGroup
-	cores := runtime.GOMAXPROCS(0)
-	runtime.GOMAXPROCS(2 * cores) // or the relay, which is in this process, would wait for Go to preempt a loop
-	t.Cleanup(runtime.SetDefaultGOMAXPROCS)
-	for range cores {
+	for range runtime.GOMAXPROCS(0) {
 		hogs.Go(func() {
 			for t.Context().Err() == nil {
 				runtime.KeepAlive(work(100_000))
@@ -64,9 +62,22 @@ func occupy(t *testing.T) {
 	t.Cleanup(hogs.Wait)
 }
 
+// runOver gives a run over TCP a relay process of its own, so that the relay polls only when the members do.
+func runOver(t *testing.T, j job, path string) []result {
+	if path == "mailbox" {
+		return spread(t, j, j.Members, "mailbox:")
+	}
+	url, relay, err := process.StartServer(t.Context(), job{Play: relayPlay}.command(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer relay.Stop()
+	return spread(t, j, j.Members, url)
+}
+
 // pollingGain returns the time asleep divided by the time with polling, as the geometric mean of pairs of runs, and
 // its standard error. Beside busy neighbours one pair says little, so it goes on until the error is small.
-func pollingGain(t *testing.T, j job, url string) (gain, uncertainty float64) {
+func pollingGain(t *testing.T, j job, path string) (gain, uncertainty float64) {
 	const precision = 0.02
 	var digest uint64
 	var n, sum, squares float64
@@ -75,7 +86,7 @@ func pollingGain(t *testing.T, j job, url string) (gain, uncertainty float64) {
 		took := map[string]time.Duration{}
 		for _, polling := range order {
 			t.Setenv("ALSP_POLLING", polling)
-			results := spread(t, j, j.Members, url)
+			results := runOver(t, j, path)
 			if r := results[0]; r.Received != j.Steps*(j.Members-1) || digest != 0 && r.Digest != digest {
 				t.Fatalf("with polling %s: %+v, after the digest %d", polling, r, digest)
 			}
@@ -93,11 +104,10 @@ func pollingGain(t *testing.T, j job, url string) (gain, uncertainty float64) {
 func TestMembersThatComputeWithAndWithoutPolling(t *testing.T) {
 	steps := []time.Duration{10 * time.Microsecond, 100 * time.Microsecond, time.Millisecond, 10 * time.Millisecond}[:size(1, 4)]
 	perMillisecond := roundsIn(time.Millisecond)
-	_, relay := relays(t, nil)
 	for _, machine := range []string{"quiet", "busy"}[:size(1, 2)] {
-		for _, path := range [][2]string{{"mailbox", "mailbox:"}, {"tcp", relay[0]}} {
+		for _, path := range []string{"mailbox", "tcp"} {
 			for _, members := range []int{2, 8}[:size(1, 2)] {
-				t.Run(fmt.Sprintf("%s/%s/%d", machine, path[0], members), func(t *testing.T) {
+				t.Run(fmt.Sprintf("%s/%s/%d", machine, path, members), func(t *testing.T) {
 					if machine == "busy" {
 						occupy(t)
 					}
@@ -105,7 +115,7 @@ func TestMembersThatComputeWithAndWithoutPolling(t *testing.T) {
 						t.Run(step.String(), func(t *testing.T) {
 							j := job{Play: "compute", Members: members, Work: perMillisecond * int(step) / int(time.Millisecond)}
 							j.Steps = size(20, int(time.Second/(step+40*time.Microsecond))/members)
-							gain, uncertainty := pollingGain(t, j, path[1])
+							gain, uncertainty := pollingGain(t, j, path)
 							t.Logf("speed with polling, against sleeping: %.2f ± %.2f", gain, uncertainty)
 						})
 					}

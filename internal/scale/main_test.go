@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/abe"
 	"github.com/alsp/alsp/internal/process"
 	"github.com/alsp/alsp/model"
 )
@@ -100,7 +101,33 @@ func TestMain(m *testing.M) {
 	}
 }
 
+// command returns the process that does the job.
+func (j job) command(t *testing.T) *exec.Cmd {
+	text, err := json.Marshal(j)
+	if err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.Command(os.Args[0])
+	cmd.Env, cmd.Stderr = append(os.Environ(), jobVariable+"="+string(text)), os.Stderr
+	return cmd
+}
+
+// relayPlay is the job of an ABE, which runs until it is stopped.
+const relayPlay = "relay"
+
+func serve() error {
+	relay, err := abe.Start(abe.Options{Listen: "127.0.0.1:0", Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		return err
+	}
+	fmt.Println("listening on", relay.URL())
+	select {}
+}
+
 func (j job) run() error {
+	if j.Play == relayPlay {
+		return serve()
+	}
 	results, faults := make([]result, j.Count), make([]error, j.Count)
 	var running sync.WaitGroup
 	for i := range j.Count {
@@ -156,13 +183,10 @@ func spread(t *testing.T, j job, processes int, urls ...string) (all []result) {
 	outputs, children := slices.Repeat([]output{{onLap: j.onLap}}, processes), make([]*process.Process, processes)
 	for p := range processes {
 		j.First, j.Count, j.URL = p*j.Members/processes, (p+1)*j.Members/processes-p*j.Members/processes, urls[p%len(urls)]
-		text, err := json.Marshal(j)
-		cmd := exec.Command(os.Args[0])
-		cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), jobVariable+"="+string(text)), &outputs[p], os.Stderr
-		if err == nil {
-			children[p], err = process.Start(cmd)
-		}
-		if err != nil {
+		cmd := j.command(t)
+		cmd.Stdout = &outputs[p]
+		var err error
+		if children[p], err = process.Start(cmd); err != nil {
 			t.Fatal(err)
 		}
 		t.Cleanup(children[p].Stop)

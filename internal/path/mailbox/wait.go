@@ -7,9 +7,6 @@ import (
 	"github.com/alsp/alsp/internal/wire"
 )
 
-// eagerLooks come before the first yield when every member can have a core to itself.
-const eagerLooks = 1000
-
 // Wait implements stream.Path. It runs beside the other methods, so it looks only at the board.
 func (p *Path) Wait(limit time.Duration) {
 	if !p.look() {
@@ -21,16 +18,10 @@ func (p *Path) Wait(limit time.Duration) {
 }
 
 func (p *Path) look() bool {
-	looks := 1
-	if int(p.board.used.Load()) <= p.cores && p.spinner.Pays() {
-		looks = eagerLooks
+	if int(p.board.used.Load()) > p.cores {
+		return p.able()
 	}
-	for range looks {
-		if p.able() {
-			return true
-		}
-	}
-	return false
+	return p.spinner.KeepCore(p.able)
 }
 
 // sleep reports whether there is a reason to stay awake afterwards. Mail that seems of no use yet

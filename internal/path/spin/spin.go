@@ -2,7 +2,7 @@
 //
 // Waking a sleeping core costs more than a whole time step, so polling pays while answers come within microseconds.
 // It does harm when they do not, or when each yield hands the core to a neighbour for a whole time slice.
-// A Spinner notices both and stands down for a while.
+// A Spinner notices both. It polls less often in the first case, and stops yielding for a while in the second.
 package spin
 
 import (
@@ -16,6 +16,10 @@ const (
 	budget    = 60 * time.Microsecond
 	minYields = 8 // among many members one yield takes longer than the budget, but costs us nothing
 	maxSkips  = 63
+
+	eagerLooks = 1000 // before the first yield
+	// A poll that kept the core and failed may have held up the very process that it waited for.
+	maxHoldSkips = 255
 
 	// A yield to a neighbour that keeps the core costs as much as hundreds of sleeps. Slow yields come now and then
 	// among friends too, so it takes a run of them to make a rest long. Rests are counted in waits.
@@ -58,11 +62,12 @@ const (
 
 // Spinner serves one waiting goroutine at a time.
 type Spinner struct {
-	inProcess       bool
-	drowsy          int // the wake-ups to come before it polls again
-	skips, backoff  int
-	rest, sinceSlow int
-	resumed         time.Duration // when the last rest ended
+	inProcess         bool
+	drowsy            int // the wake-ups to come before it polls again
+	yielding, holding backoff
+	rest, restLeft    int // the waits in which it does not yield
+	sinceSlow         int
+	resumed           time.Duration // when the last rest ended
 }
 
 // New returns a Spinner, which must be closed. inProcess says that it only ever waits for other goroutines.
@@ -80,7 +85,7 @@ func (s *Spinner) Wait(limit time.Duration, ready func() bool, sleep func(limit 
 	switch {
 	case s.drowsy > 0 && limit > napTime || Crowded() && !s.inProcess:
 		s.slumber(limit, sleep)
-	case enabled && s.until(ready) || sleep(min(limit, napTime), true) || limit <= napTime:
+	case enabled && s.poll(ready) || sleep(min(limit, napTime), true) || limit <= napTime:
 		s.drowsy = 0
 	default:
 		s.slumber(limit-napTime, sleep)
@@ -99,12 +104,16 @@ func (s *Spinner) slumber(limit time.Duration, sleep func(limit time.Duration, n
 	}
 }
 
-// until yields until ready is true, and reports false if the caller should sleep instead.
-func (s *Spinner) until(ready func() bool) bool {
-	if s.skips > 0 {
-		s.skips--
+// poll reports false if the caller should sleep instead.
+func (s *Spinner) poll(ready func() bool) bool {
+	if s.restLeft > 0 {
+		s.restLeft--
 		return false
 	}
+	return s.yielding.due() && s.yieldUntil(ready)
+}
+
+func (s *Spinner) yieldUntil(ready func() bool) bool {
 	start := Now()
 	if s.sinceSlow++; s.sinceSlow == 1 {
 		s.resumed = start
@@ -117,11 +126,11 @@ func (s *Spinner) until(ready func() bool) bool {
 			return ready()
 		}
 		if ready() {
-			s.backoff /= 2
+			s.yielding.hit()
 			return true
 		}
 		if yields >= minYields && now-start > s.budget() {
-			s.skips, s.backoff = s.backoff, min(2*s.backoff+1, maxSkips)
+			s.yielding.miss(maxSkips)
 			return false
 		}
 		last = now
@@ -151,8 +160,37 @@ func (s *Spinner) standDown(now time.Duration) {
 		s.rest = 0
 	}
 	s.rest = min(max(restGrowth*s.rest, minRest), maxRest)
-	s.skips, s.sinceSlow = s.rest, 0
+	s.restLeft, s.sinceSlow = s.rest, 0
 }
 
-// Pays reports whether spinning has lately been worth while.
-func (s *Spinner) Pays() bool { return enabled && s.backoff == 0 && s.skips == 0 && s.drowsy == 0 }
+// KeepCore polls without yielding, and reports whether ready came true. It may come before Wait when all
+// that the caller waits for can be running on other cores.
+func (s *Spinner) KeepCore(ready func() bool) bool {
+	switch {
+	case ready():
+		return true
+	case !enabled || s.drowsy > 0:
+	case s.restLeft > 0:
+		return s.holding.due() && s.hold(ready)
+	case s.yielding == backoff{}:
+		for range eagerLooks {
+			if ready() {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// hold stands in for the yields of a rest, since a sleep would hand the core to the neighbour too.
+func (s *Spinner) hold(ready func() bool) bool {
+	for end := Now() + budget; !ready(); {
+		if Now() > end {
+			s.holding.miss(maxHoldSkips)
+			return false
+		}
+	}
+	s.holding.hit()
+	s.restLeft--
+	return true
+}
