@@ -184,3 +184,35 @@ func TestAMemberRejoinsWithItsNumbersThoughAnotherHeldPartOfItsObject(t *testing
 	}
 	s.ok(errors.Join(second(a.Advance(s.ctx, 10*alsp.Second, nil)), a.Resign(s.ctx), <-rejoined))
 }
+
+func TestALateEchoOfALossSparesTheObjectsOfAMemberThatHasRejoined(t *testing.T) {
+	s := newSite(t, "a", "b", "c")
+	a, b, c := s.join("a"), s.join("b"), s.join("c")
+	s.start(a, b, c)
+	crate, err := b.Register(1, "Crate", "label")
+	s.ok(errors.Join(err, b.Update(crate, alsp.Second, alsp.Float("weight", 1))))
+	for now := alsp.Second; now <= 5*alsp.Second; now += alsp.Second {
+		s.together(func(sim *alsp.Simulation) error { return second(sim.Advance(s.ctx, now, nil)) }, a, b, c)
+		if now == alsp.Second {
+			s.ok(a.Lock(crate, 2*alsp.Second, "label"))
+		}
+	}
+	s.ok(b.Close())
+
+	// a held part of the crate, so it repeats the removal, and in a long step it stamps that far ahead.
+	done := make(chan error, 1)
+	go func() { done <- errors.Join(second(a.Advance(s.ctx, 100*alsp.Second, nil)), a.Resign(s.ctx)) }()
+	s.ok(second(c.Advance(s.ctx, 10*alsp.Second, nil)))
+	s.config.Expect = nil
+	b = s.join("b")
+	s.start(b)
+	s.ok(errors.Join(second(b.Register(1, "Crate")), b.Update(crate, 20*alsp.Second, alsp.Float("weight", 2))))
+	s.together(func(sim *alsp.Simulation) error {
+		return second(sim.Advance(s.ctx, 200*alsp.Second, func(e *alsp.Event) {
+			if e.Type == alsp.Delete {
+				t.Errorf("%s loses the new %v at %v, as %s", sim.Name(), e.Object, e.Time, e.Reason)
+			}
+		}))
+	}, b, c)
+	s.ok(<-done)
+}

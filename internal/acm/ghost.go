@@ -306,12 +306,23 @@ func (c *Core) onInteraction(in *incoming) {
 }
 
 func (c *Core) onDelete(in *incoming) {
-	if o := c.subject(in, false); o != nil {
-		c.remove(o, &in.from.Holder, &in.record, reason(in.Aux%uint64(len(reasons))))
-	} else {
-		origin := c.originOf(in.from, in.Origin)
+	o, origin, why := c.subject(in, false), c.originOf(in.from, in.Origin), reason(in.Aux%uint64(len(reasons)))
+	switch {
+	case len(in.Origin) > 0 && (why == lost || why == resigned) && reused(origin, in.Number, o):
+		// A holder repeats what the departure of an earlier member of the name has done here already.
+	case o != nil:
+		c.remove(o, &in.from.Holder, &in.record, why)
+	default:
 		origin.Graves(c.registrant(in, origin)).Add(in.Number)
 	}
+}
+
+// reused reports whether an earlier member of the origin's name had a number, and its object now, if there is one,
+// has only ever belonged to a successor that is still here. No departure can have ended that object.
+func reused(origin *store.Origin, number uint64, o *store.Object) bool {
+	successor := origin.Registrant
+	return origin.Former.Has(number) && successor != nil && successor.Present &&
+		(o == nil || o.Registrant == successor && o.Tenure(0).Generation == 0)
 }
 
 // remove carries out another member's delete or departure.

@@ -1,6 +1,8 @@
 package acm
 
 import (
+	"slices"
+
 	"github.com/alsp/alsp/internal/acm/record"
 	"github.com/alsp/alsp/internal/acm/store"
 	"github.com/alsp/alsp/internal/refusal"
@@ -20,10 +22,14 @@ func (c *Core) about(kind record.Kind, when tag, o *store.Object, aux uint64) wi
 	if origin == c.self.Name {
 		origin = ""
 	}
-	if kind.Introduces() && !o.Registrant.Present {
+	if kind.Introduces() && (!o.Registrant.Present || origin != "" && c.departsBefore(o.Registrant, when)) {
 		aux |= record.Inherited
 	}
 	return record.AppendSubject(c.begin(kind, when), origin, o.Number, int(o.Class), aux)
+}
+
+func (c *Core) departsBefore(h *store.Holder, when tag) bool {
+	return slices.ContainsFunc(c.members.departing, func(m *member) bool { return &m.Holder == h && m.departure.Before(when) })
 }
 
 // tell sends a control record.
