@@ -19,9 +19,14 @@ type objectTable struct {
 	withheld []*Object // with changes that a check function has held back
 }
 
+// nextID passes over the ghosts of objects that have outlived an earlier member of our name.
 func (f *Federate) nextID() alsp.ObjectID {
-	f.created++
-	return alsp.ObjectID{Origin: f.config.Name, Number: f.created}
+	for {
+		f.created++
+		if id := (alsp.ObjectID{Origin: f.config.Name, Number: f.created}); f.find(id) == nil {
+			return id
+		}
+	}
 }
 
 func (f *Federate) find(id alsp.ObjectID) *Object { return f.byID.Get(id) }

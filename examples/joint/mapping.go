@@ -8,8 +8,8 @@ import (
 	"github.com/alsp/alsp/federate"
 )
 
-// This file maps the models' own data to the confederation's. Each model numbers
-// its things from 1 as it makes them, and so does its federate.
+// This file maps the models' own data to the confederation's. A thing has the
+// number of its object, since models and federates both count from 1.
 
 var (
 	sides      = map[theatre.Side]Side{theatre.Blue: SideBlue, theatre.Red: SideRed}

@@ -79,7 +79,7 @@ func (l *link) Register(number uint64, className string, unowned []string) error
 		return err
 	}
 	id := alsp.ObjectID{Origin: l.config.Name, Number: number}
-	if l.numbers.Has(number) {
+	if l.numbers.Has(number) || l.byID.Get(id) != nil {
 		return refusal.New(refusal.Duplicate, "%v has been registered already", id)
 	}
 	o := l.add(id, c)

@@ -163,7 +163,7 @@ func (l *link) discover(m *pb.DiscoverObjectInstance) error {
 		return nil
 	}
 	id, err := model.ParseObjectID(m.ObjectInstanceName)
-	foreign := err != nil || id.String() != m.ObjectInstanceName || id.Origin == l.config.Name
+	foreign := err != nil || id.String() != m.ObjectInstanceName || id.Origin == l.config.Name && l.numbers.Has(id.Number)
 	if foreign {
 		id = alsp.ObjectID{Origin: m.ObjectInstanceName}
 	}

@@ -50,7 +50,10 @@ type Unit struct {
 
 // Ground is a time-stepped model of columns that march until they meet, and
 // then wear each other down by Lanchester's square law.
-type Ground struct{ Units []*Unit }
+type Ground struct {
+	Units   []*Unit
+	Deploys time.Duration // when the units take the field, if they have yet to
+}
 
 // NewGround deploys both sides.
 func NewGround() *Ground {

@@ -49,6 +49,7 @@ func (l *Logistics) Embark(unit uint64) { l.Voyages = append(l.Voyages, &Voyage{
 func (l *Logistics) Forget(unit uint64) {
 	l.Units.Drop(unit)
 	l.Stocks = slices.DeleteFunc(l.Stocks, func(s *Stock) bool { return s.Unit == unit })
+	l.Voyages = slices.DeleteFunc(l.Voyages, func(v *Voyage) bool { return v.Unit == unit })
 }
 
 // LogisticsChanges are what one step did.
