@@ -136,7 +136,7 @@ type Core struct {
 	uncharged                         time.Duration
 
 	sent, received, transmitted uint64
-	outcomes                    uint64 // of saves, counted apart so that saving changes no count
+	uncounted                   uint64 // news of saves and observers, so that neither changes a count
 }
 
 // New returns the core of a member that is about to join. Its first wait, for admission, has begun.
@@ -192,7 +192,7 @@ func (c *Core) Resigned() bool { return c.self.phase == left }
 func (c *Core) Counts() (sent, received uint64) { return c.sent, c.received }
 
 // Handed counts all deliveries.
-func (c *Core) Handed() uint64 { return c.received + c.outcomes }
+func (c *Core) Handed() uint64 { return c.received + c.uncounted }
 
 func (c *Core) regulating() bool { return !c.self.Observer && !c.self.dormant }
 

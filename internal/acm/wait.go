@@ -142,8 +142,9 @@ func (c *Core) Step() Step {
 		case c.restart != nil && c.self.phase == started:
 			return Restarting
 		case len(c.out.notices) > 0 && c.joining.running:
-			if c.out.popNotice(); c.out.event.Type == Committed || c.out.event.Type == Aborted {
-				c.outcomes++
+			c.out.popNotice()
+			if e := &c.out.event; e.Type >= Joined && e.Type <= Aborted && e.Time == simtime.Untimed {
+				c.uncounted++
 			} else {
 				c.received++
 			}

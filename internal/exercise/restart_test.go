@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -90,6 +91,21 @@ func TestAMemberThatResignedBeforeTheSaveIsNotRestarted(t *testing.T) {
 		if strings.Contains(restored, "joined early") || alsptest.Digest(t, restored) != alsptest.Digest(t, undisturbed) {
 			t.Errorf("restored:\n%s\nundisturbed:\n%s", restored, undisturbed)
 		}
+	}
+}
+
+func TestAnObserverOfTheSavedRunChangesNoFigureAfterARestore(t *testing.T) {
+	const members = "model: model.yaml\nsave_every: 2h\nmembers:\n  ground: alsp demo member ground\n"
+	dir := writeFiles(t, map[string]string{
+		"alone.yaml": members, "watched.yaml": members + "  eye: {text: eye.txt, observer: true}",
+		"model.yaml": "name: joint", "eye.txt": "join eye observer\nstart\nadvance end\nresign\n",
+	})
+	row := regexp.MustCompile(`(?m)^ground +\d.*`)
+	watched := alsptest.Output(t, "run", filepath.Join(dir, "watched.yaml"))
+	kept, _ := saves.List(filepath.Join(dir, "saves"))
+	restored := alsptest.Output(t, "run", filepath.Join(dir, "alone.yaml"), "--restore", kept[0].Label)
+	if want := row.FindString(watched); want == "" || row.FindString(restored) != want {
+		t.Errorf("restored:\n%s\nunbroken:\n%s", restored, watched)
 	}
 }
 
