@@ -75,23 +75,25 @@ func addConsoleFlags(cmd *cobra.Command) *consoleFlags {
 	return f
 }
 
-// run runs an exercise, with a console if one was asked for.
-func (f *consoleFlags) run(cmd *cobra.Command, e *exercise.Exercise, options exercise.Options) error {
-	run := func() error { return exercise.Run(cmd.Context(), e, options) }
+// around calls what runs an exercise, and gives it a console to attach if one was asked for.
+func (f *consoleFlags) around(cmd *cobra.Command, e *exercise.Exercise, run func(...exercise.Attachment) error) error {
 	if f.address == "" {
 		return run()
 	}
 	live := console.NewLive(e.Name)
-	options.Attach = append(options.Attach, func(ctx context.Context, where exercise.Venue) (_ func() error, err error) {
+	attach := func(ctx context.Context, where exercise.Venue) (_ func() error, err error) {
+		if where.Restore != "" {
+			live.Restored(where.Restore, where.RestoredAt)
+		}
 		if len(e.Models) > 0 { // with the model, it misses none of the first interactions
 			if where.Model, err = model.Load(e.Models...); err != nil {
 				return nil, err
 			}
 		}
 		return live.Attach(ctx, where.Config, where.Inspector)
-	})
+	}
 	return f.show(cmd, live, func() error {
-		err := run()
+		err := run(attach)
 		if err == nil {
 			fmt.Fprintln(cmd.ErrOrStderr(), "The console stays open until you press Ctrl-C.")
 		}

@@ -85,14 +85,17 @@ func (f *runFlags) run(cmd *cobra.Command, file string, env ...string) error {
 	if f.pace > 0 {
 		options.Env = append(options.Env, fmt.Sprint("ALSP_PACE=", f.pace))
 	}
-	options.Attach = append(options.Attach, scraping(f.metrics))
-	if f.record == "" {
-		return f.console.run(cmd, e, options)
-	}
-	writer, err := record.Create(f.record)
-	if err != nil {
-		return err
-	}
-	options.Attach = append(options.Attach, recording(writer))
-	return cmp.Or(f.console.run(cmd, e, options), writer.Close())
+	return f.console.around(cmd, e, func(console ...exercise.Attachment) (err error) {
+		options.Attach = append(options.Attach, scraping(f.metrics))
+		if f.record != "" {
+			writer, failure := record.Create(f.record)
+			if failure != nil {
+				return failure
+			}
+			defer func() { err = cmp.Or(err, writer.Close()) }()
+			options.Attach = append(options.Attach, recording(writer))
+		}
+		options.Attach = append(options.Attach, console...)
+		return exercise.Run(cmd.Context(), e, options)
+	})
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/alsp/alsp/internal/alsptest"
 	"github.com/alsp/alsp/internal/connect"
+	"github.com/alsp/alsp/internal/saves"
 )
 
 func start(t *testing.T, cmd *exec.Cmd) {
@@ -56,11 +57,11 @@ func signal(t *testing.T, p *os.Process, s syscall.Signal) {
 func TestPageShowsAndSteersTheDemo(t *testing.T) {
 	b := newBrowser(t)
 	t.Cleanup(connect.Cleanup)
-	confederation, saves := "joint-"+strings.ToLower(rand.Text()[:6]), t.TempDir()
+	confederation, folder := "joint-"+strings.ToLower(rand.Text()[:6]), t.TempDir()
 	members := map[string]*os.Process{}
 	launch := func(name string) {
 		cmd := alsptest.Command(t, "demo", "member", name)
-		cmd.Env = append(cmd.Env, "ALSP_CONFEDERATION="+confederation, "ALSP_EXPECT=ground,air,naval,logistics,sensor", "ALSP_PACE=300", "ALSP_SAVES="+saves)
+		cmd.Env = append(cmd.Env, "ALSP_CONFEDERATION="+confederation, "ALSP_EXPECT=ground,air,naval,logistics,sensor", "ALSP_PACE=300", "ALSP_SAVES="+folder)
 		start(t, cmd)
 		members[name] = cmd.Process
 	}
@@ -99,7 +100,7 @@ func TestPageShowsAndSteersTheDemo(t *testing.T) {
 	b.until(`text("#state") == "paused" && text("#clock") > "` + pausedAt + `"`)
 	b.fillIn("s", "drill\r")
 	b.until(`text("#toast") == "Saved drill."`)
-	if _, err := os.Stat(saves + "/drill/manifest.json"); err != nil {
+	if _, err := os.Stat(folder + "/drill/manifest.json"); err != nil {
 		t.Error(err)
 	}
 	b.click("#toggle")
@@ -133,6 +134,19 @@ func TestAConsoleChangesNoDigestAndOutlastsTheRun(t *testing.T) {
 	b := newBrowser(t)
 	b.open(address)
 	b.until(`text("#state") == "ended" && text("#clock").startsWith("1d") && text("#rows").includes("battalion")`)
+}
+
+func TestTheLogNamesTheSaveThatARunBeganFrom(t *testing.T) {
+	b := newBrowser(t)
+	dir := t.TempDir()
+	file := dir + "/x.yaml"
+	check(t, os.WriteFile(file, []byte("save_every: 10h\nmembers: {ground: alsp demo member ground}"), 0o600))
+	alsptest.Output(t, "run", file)
+	kept, _ := saves.List(dir + "/saves")
+	address, _ := startConsole(t, "run", file, "--restore", kept[0].Label, "--console=127.0.0.1:0")
+	b.open(address)
+	b.do(chromedp.SetValue(chromedp.CSS("#topic"), "members"))
+	b.until(fmt.Sprintf(`text("#state") == "ended" && /^10:00:..Restored%s$/.test(text("#log li:last-child"))`, kept[0].Label))
 }
 
 func TestPageScrubsARecording(t *testing.T) {

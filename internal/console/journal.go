@@ -12,6 +12,9 @@ import (
 // journalLength is how many entries of each topic are kept.
 const journalLength = 200
 
+// restored is the type of the one entry that is no delivery.
+const restored alsp.EventType = 0
+
 // journal is the event log. Its topics are kept apart, so that a flood of interactions cannot hide a lost member.
 type journal map[string]*ring[entry]
 
@@ -92,6 +95,9 @@ func (w *world) lineOf(topic string, n *entry) line {
 	l := line{
 		Change: n.change, Topic: topic, Type: e.Type.String(), Time: e.Time, From: e.From,
 		Label: cmp.Or(n.label, e.Label), Reason: e.Reason,
+	}
+	if e.Type == restored {
+		l.Type = "restored"
 	}
 	if e.Class != nil {
 		l.Class = e.Class.Name

@@ -51,6 +51,16 @@ func NewLive(name string) *Live {
 	return l
 }
 
+// Restored starts the picture anew for a run that has gone back to a save, whose label may be unknown.
+func (l *Live) Restored(label string, at alsp.Time) {
+	l.world.mu.Lock()
+	defer l.world.mu.Unlock()
+	l.world.reset()
+	l.world.change++
+	l.world.now = at
+	l.world.note(&alsp.Event{Type: restored, Label: label}, nil)
+}
+
 // Attach joins a confederation and follows it, from one run to the next, until detach is called.
 // The Config needs no model: the members bring theirs. The inspector stays the caller's.
 func (l *Live) Attach(ctx context.Context, config alsp.Config, inspect func() (*alsp.Inspector, error)) (detach func() error, err error) {
@@ -146,8 +156,10 @@ func (o *observer) receive(e *alsp.Event) {
 	o.world.mu.Lock()
 	defer o.world.mu.Unlock()
 	if !o.began {
-		o.world.reset()
-		o.began, o.world.holders = true, o.Holders
+		if o.world.events > 0 { // or it is new, and may have noted a restore
+			o.world.reset()
+		}
+		o.began, o.world.now, o.world.holders = true, o.Now(), o.Holders
 	}
 	o.world.apply(e)
 }
@@ -174,6 +186,7 @@ func (o *observer) catchUp(ctx context.Context, status alsp.Time) (moved bool, e
 func (l *Live) followRuns(ctx context.Context, o *observer, config alsp.Config) {
 	for err := l.follow(ctx, o); ctx.Err() == nil; {
 		if errors.Is(err, alsp.ErrRestored) {
+			l.Restored("", o.Now())
 			err = nil
 		} else if err != nil {
 			slog.Warn("the console has lost the run, and joins again", "error", err)
@@ -184,8 +197,9 @@ func (l *Live) followRuns(ctx context.Context, o *observer, config alsp.Config) 
 		if !rest(ctx, rejoinAfter) {
 			return
 		}
-		if o, err = l.join(ctx, config); err == nil {
-			err = l.follow(ctx, o)
+		var next *observer
+		if next, err = l.join(ctx, config); err == nil {
+			o, err = next, l.follow(ctx, next)
 		}
 	}
 }

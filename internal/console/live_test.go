@@ -62,4 +62,8 @@ func TestAPausedRunIsShownWholeToANewcomerAndAfterARestore(t *testing.T) {
 		objects, now := early.census()
 		return now > picture && objects == all
 	})
+	log := early.world.locked(func() any { return early.world.linesSince(0) }).([]line)
+	if log[0].Type != "restored" || log[0].Time < 2013*alsp.Second {
+		t.Errorf("the log begins with %+v", log[0])
+	}
 }

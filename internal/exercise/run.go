@@ -41,7 +41,9 @@ type Attachment func(context.Context, Venue) (detach func() error, err error)
 
 // Venue is where the members of one attempt meet.
 type Venue struct {
+	// Config.Restore names the save that the attempt starts from, if any, and RestoredAt is its time.
 	alsp.Config
+	RestoredAt alsp.Time
 	// Inspector connects at the first call. There is one for all who ask, since the members must greet each.
 	Inspector func() (*alsp.Inspector, error)
 }
@@ -140,7 +142,7 @@ func (r *runner) attempt(ctx context.Context, isLast func(error) bool) (members 
 func (r *runner) venue(ctx context.Context) (v Venue, leave func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	v.Config = r.Config
-	v.Connect = r.entries[0]
+	v.Connect, v.Restore, v.RestoredAt = r.entries[0], r.from.Label, r.from.Time
 	v.Inspector = sync.OnceValues(func() (*alsp.Inspector, error) {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()

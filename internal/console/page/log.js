@@ -7,7 +7,7 @@ import { valueList } from "./table.js";
 
 const keptPerTopic = 2000;
 const [shownLines, shownBursts] = [200, 60];
-const words = { create: "Created", delete: "Deleted", joined: "Joined", resigned: "Resigned", lost: "Lost", committed: "Saved", aborted: "Save failed" };
+const words = { create: "Created", delete: "Deleted", joined: "Joined", resigned: "Resigned", lost: "Lost", committed: "Saved", aborted: "Save failed", restored: "Restored" };
 
 let topics = {};
 let stale = true;

@@ -8,6 +8,7 @@ import "./lanes.js";
 import "./log.js";
 import "./map.js";
 import { applyFrame, emit, on, scene } from "./scene.js";
+import "./table.js";
 
 let following = "";
 
