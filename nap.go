@@ -14,6 +14,8 @@ const (
 	// shortNap bounds the sleeps of a young wait, which is cheaper than having its context wake it.
 	shortNap = 5 * time.Millisecond
 	longNap  = 2 * time.Second
+	// A sleep that overruns by oversleep shows that this process was stopped, for which no other member is to blame.
+	oversleep = 100 * time.Millisecond
 	// A wait that lasts says whom it waits for, at doubling intervals between these.
 	firstComplaint = 3 * time.Second
 	lastComplaint  = time.Minute
@@ -69,7 +71,9 @@ func (n *naps) take(limit time.Duration) {
 	s.node.Wait(limit)
 	s.mu.Lock()
 	s.asleep = false
-	s.core.Charge(time.Since(s.born) - began)
+	if slept := time.Since(s.born) - began; slept < limit+oversleep {
+		s.core.Charge(slept)
+	}
 }
 
 // tend looks after a wait that lasts, and reports whether it let go of the mutex.

@@ -177,6 +177,16 @@ func TestStatusNamesTheBusyMemberWithItsCostAndTheLag(t *testing.T) {
 	}
 }
 
+func TestKeepingThePaceCostsNothing(t *testing.T) {
+	s := steer(t, 0.001, alsp.End)
+	s.until("the stepper keeps the pace", func(st alsp.Status) bool { return len(st.Members) == 2 && st.Members[1].Mode == "paced" })
+	looks := 0 // each wakes the follower, which then accounts for its sleep
+	status := s.until("the follower has slept", func(alsp.Status) bool { looks++; return looks > 20 })
+	if status.Members[1].Cost != 0 {
+		t.Errorf("%+v", status)
+	}
+}
+
 func TestAPauseHoldsForAJoinerAndThroughASaveAndARestore(t *testing.T) {
 	ctx, s := t.Context(), steer(t, 0, alsp.End)
 	s.untilPast(0)

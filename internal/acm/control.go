@@ -200,6 +200,9 @@ func (c *Core) Charge(slept time.Duration) {
 	if w := &c.wait; !w.blocked || !w.stepping || !c.regulating() || c.steering.ceiling != simtime.End && c.Steered() != "" {
 		return
 	}
+	if c.steering.Pace > 0 { // a member that keeps the pace is not late
+		slept = min(slept, c.lag())
+	}
 	least, last := c.clock.Safe(), c.laggards[:0]
 	for _, m := range c.members.list {
 		if m.regulates() && m.clock.Bound() == least {

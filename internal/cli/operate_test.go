@@ -100,19 +100,46 @@ func TestTheDemoIsSteeredRecordedAndReplayed(t *testing.T) {
 	contains(t, alsptest.Output(t, "replay", steered, mailbox, "--except", "logistics", "--", alsptest.Binary(t), "demo", "member", "logistics"), "as in the recording")
 }
 
+// startMember starts "fast" or "slow", and leaves its input open.
+func startMember(t *testing.T, mailbox, name, statements string) (*exec.Cmd, io.Writer) {
+	cmd := alsptest.Command(t, "acm", "--model", "../../examples/first/model.yaml", "--expect", "fast,slow", mailbox)
+	input, _ := cmd.StdinPipe()
+	_, _ = io.WriteString(input, "join "+name+" lookahead 1\nstart\n"+statements)
+	return startCommand(t, cmd), input
+}
+
+func TestAStoppedMemberBlamesNobodyForItsStop(t *testing.T) {
+	t.Parallel()
+	const stop = 2 * time.Second // with the second that shows it silent, longer than any one sleep of a member
+	mailbox := "--connect=mailbox:" + rand.Text()
+	fast, _ := startMember(t, mailbox, "fast", "advance 10\n")
+	awaitStatus(t, mailbox, func(s alsp.Status) bool { return slices.Equal(s.Missing, []string{"slow"}) })
+	began := time.Now()
+	_, slow := startMember(t, mailbox, "slow", "")
+	awaitStatus(t, mailbox, func(s alsp.Status) bool { return len(s.Members) == 2 && s.Members[0].Mode == "advance" })
+	_ = fast.Process.Signal(syscall.SIGSTOP)
+	awaitStatus(t, mailbox, func(s alsp.Status) bool { return len(s.Members) == 2 && s.Members[0].Silent })
+	_, _ = io.WriteString(slow, "advance 20\n")
+	time.Sleep(stop)
+	_ = fast.Process.Signal(syscall.SIGCONT)
+	awaitStatus(t, mailbox, func(s alsp.Status) bool {
+		if len(s.Members) < 2 || s.Members[0].Time == 0 {
+			return false
+		}
+		if most := time.Since(began) - stop; s.Members[1].Cost > most.Seconds() {
+			t.Errorf("slow cannot have cost more than %v: %+v", most, s)
+		}
+		return true
+	})
+}
+
 func TestAStoppedMemberIsNamedAndEvicted(t *testing.T) {
 	t.Parallel()
 	mailbox := "--connect=mailbox:" + rand.Text()
-	member := func(name, statements string) *exec.Cmd {
-		cmd := alsptest.Command(t, "acm", "--model", "../../examples/first/model.yaml", "--expect", "fast,slow", mailbox)
-		input, _ := cmd.StdinPipe()
-		_, _ = io.WriteString(input, "join "+name+" lookahead 1\nstart\n"+statements)
-		return startCommand(t, cmd)
-	}
-	fast := member("fast", "advance 10\nresign\n")
+	fast, _ := startMember(t, mailbox, "fast", "advance 10\nresign\n")
 	awaitStatus(t, mailbox, func(s alsp.Status) bool { return slices.Equal(s.Missing, []string{"slow"}) })
 	contains(t, alsptest.Output(t, "status", mailbox), "slow is expected", "not joined")
-	slow := member("slow", "")
+	slow, _ := startMember(t, mailbox, "slow", "")
 	awaitStatus(t, mailbox, func(s alsp.Status) bool {
 		return slices.Equal(s.Holders, []string{"slow"}) && s.Members[0].Mode == "advance" && s.Members[1].Mode == "busy"
 	})
@@ -128,6 +155,18 @@ func TestAStoppedMemberIsNamedAndEvicted(t *testing.T) {
 	if err := fast.Wait(); err != nil {
 		t.Fatal(err)
 	}
+}
+
+func TestARecordingIsWholeWhileTheConsoleStaysOpen(t *testing.T) {
+	t.Parallel()
+	file := filepath.Join(t.TempDir(), "run.alsprec")
+	demo := alsptest.Command(t, "demo", "--record", file, "--console=127.0.0.1:0", "--pace", "0")
+	log, _ := demo.StderrPipe()
+	startCommand(t, demo)
+	for lines := bufio.NewScanner(log); lines.Scan() && !strings.Contains(lines.Text(), "stays open"); {
+		t.Log(lines.Text())
+	}
+	contains(t, alsptest.Output(t, "diff", file, file), "the runs are the same")
 }
 
 func TestAHaltNamesTheEvictedMember(t *testing.T) {
