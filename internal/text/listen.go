@@ -3,11 +3,14 @@ package text
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"net"
 	"sync"
+	"time"
 
 	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/path/link"
 )
 
 // ServeAll serves one simulation on each connection until ctx ends. It closes the listener.
@@ -20,11 +23,16 @@ func ServeAll(ctx context.Context, config alsp.Config, listener net.Listener) er
 	context.AfterFunc(ctx, func() { listener.Close() })
 	for {
 		conn, err := listener.Accept()
-		if ctx.Err() != nil {
+		switch {
+		case err == nil:
+		case ctx.Err() != nil:
 			return nil
-		}
-		if err != nil {
+		case errors.Is(err, net.ErrClosed):
 			return err
+		default: // descriptors may come free, and the simulations under way are no worse off
+			log.Warn("cannot accept a connection", "cause", err)
+			link.Pause(ctx, 100*time.Millisecond)
+			continue
 		}
 		sessions.Go(func() {
 			defer conn.Close()

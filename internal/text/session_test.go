@@ -91,7 +91,21 @@ func TestReadingGoesOnWhileOutputIsBlocked(t *testing.T) {
 	}
 }
 
-func TestEachConnectionIsOneSimulation(t *testing.T) {
+// fullOnce is a listener whose process is out of descriptors at first.
+type fullOnce struct {
+	net.Listener
+	failed bool
+}
+
+func (l *fullOnce) Accept() (net.Conn, error) {
+	if !l.failed {
+		l.failed = true
+		return nil, errors.New("too many open files")
+	}
+	return l.Listener.Accept()
+}
+
+func TestEachConnectionIsOneSimulationEvenAfterAFailedAccept(t *testing.T) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -101,7 +115,7 @@ func TestEachConnectionIsOneSimulation(t *testing.T) {
 	ctx, stop := context.WithTimeout(t.Context(), *patience)
 	defer stop()
 	ended := make(chan error, 1)
-	go func() { ended <- text.ServeAll(ctx, config, listener) }()
+	go func() { ended <- text.ServeAll(ctx, config, &fullOnce{Listener: listener}) }()
 
 	var readers []*bufio.Reader
 	for _, name := range config.Expect {

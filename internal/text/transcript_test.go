@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/saves"
 	"github.com/alsp/alsp/internal/text"
 )
 
@@ -27,6 +28,7 @@ var update = flag.Bool("update", false, "rewrite the lines of the transcripts th
 //	a exits HOW    its ACM ends: cleanly, refused or lost; a later line starts another
 //	a ends         the same, however it ends
 //	operator restore LABEL   the running confederation is sent back to a save
+//	a swaps LABEL LABEL      its part of the second save is replaced by that of the first
 //	ignore PREFIX  from here on, pass over lines whose place the protocol leaves open
 //	a heard PREFIX one of those has come
 //	expect A B, restore LABEL, model FILE    flags for the ACMs that start from here on
@@ -186,9 +188,24 @@ func (s *story) restoreInPlace(label string) {
 
 var endings = map[string]error{"cleanly": nil, "refused": text.ErrRefused, "lost": text.ErrNoResign}
 
+// swapPart makes members disagree, which no statement can.
+func (s *story) swapPart(name, labels string) {
+	from, to, _ := strings.Cut(labels, " ")
+	source, errSource := saves.ReadManifest(s.config.Saves, from)
+	target, errTarget := saves.ReadManifest(s.config.Saves, to)
+	part, err := saves.ReadPart(s.config.Saves, source, name)
+	if err = errors.Join(errSource, errTarget, err, saves.WritePart(s.config.Saves, target.Info(), name, part)); err != nil {
+		s.fail("%v", err)
+	}
+}
+
 func (s *story) act(name, action string) {
-	c := s.client(name)
-	switch verb, rest, _ := strings.Cut(action, " "); verb {
+	verb, rest, _ := strings.Cut(action, " ")
+	if verb == "swaps" {
+		s.swapPart(name, rest)
+		return
+	}
+	switch c := s.client(name); verb {
 	case "closes":
 		c.input.Close()
 	case "heard":

@@ -89,6 +89,13 @@ class ClientTest(unittest.TestCase):
         self.assertEqual(b.locks(depot)["odd (name)"], "locked")
         self.assertEqual(b.verify(), [])
 
+    def test_verify_returns_each_fault(self) -> None:
+        # No statement can make members disagree, so the answer is made up.
+        sim = self.join("a")
+        answer = ['inconsistent "b c":1 "odd (name)" "why"', "verified 1"]
+        with mock.patch("alsp._link.Link.read", side_effect=answer):
+            self.assertEqual(sim.verify(), [("b c:1", "odd (name)", "why")])
+
     def test_next_stops_at_events_and_at_the_end(self) -> None:
         a, b = self.pair()
         a.interact("Note", at=7)
