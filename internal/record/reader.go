@@ -29,10 +29,6 @@ func (d *Damage) Error() string {
 	return fmt.Sprintf("%s: %v; it has every event before time %v, and may lack any from then on", d.Path, d.Cause, d.Before)
 }
 
-// Member describes a member of the recorded run: its Name, its Lookahead, whether it is an Observer, and the Time
-// at which its journal begins.
-type Member = journal.Head
-
 // Reader gives the events of a recording in the order of delivery, and its dispatches as they reached the recorder.
 // They are what the members sent, whoever subscribed: an object's first update is its Create, and the
 // regulating members' own coming and going are events too. Its memory does not grow with the length of the recording.
@@ -41,7 +37,6 @@ type Reader struct {
 	file    *file
 	models  models
 	authors map[wire.NodeID]*sender
-	members map[string]Member
 	// awaited are the members that start together: false until a journal begins. Watermarks may overlook those.
 	awaited map[string]bool
 
@@ -52,7 +47,7 @@ type Reader struct {
 	err       error       // how the file ended
 
 	current piece
-	objects map[alsp.ObjectID]*model.Class // that exist; nil until the first update
+	objects map[alsp.ObjectID]*model.Class // that exist; the class is nil until the first update
 	ready   []alsp.Event
 	event   alsp.Event
 }
@@ -69,7 +64,7 @@ func Open(path string) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{path: path, file: f, members: map[string]Member{}, objects: map[alsp.ObjectID]*model.Class{}}
+	r := &Reader{path: path, file: f, objects: map[alsp.ObjectID]*model.Class{}}
 	r.begin()
 	r.fill()
 	return r, nil
@@ -77,14 +72,6 @@ func Open(path string) (*Reader, error) {
 
 // Close closes the file.
 func (r *Reader) Close() error { return r.file.Close() }
-
-// Model returns the union of the models read so far. The classes of the latest event are among its own.
-func (r *Reader) Model() *model.Model { return r.models.union() }
-
-// Members returns the members read so far, by name.
-func (r *Reader) Members() []Member {
-	return slices.SortedFunc(maps.Values(r.members), func(a, b Member) int { return cmp.Compare(a.Name, b.Name) })
-}
 
 // Next returns an event that is valid until the next call. The error is io.EOF or a *Damage.
 func (r *Reader) Next() (*alsp.Event, error) {
@@ -189,7 +176,7 @@ func (r *Reader) takeJournal(s *sender, data []byte) (err error) {
 }
 
 func (r *Reader) meet(s *sender) {
-	r.members[s.Name], s.promise = s.Head, simtime.Tag{Time: s.Time}.After(s.Lookahead)
+	s.promise = simtime.Tag{Time: s.Time}.After(s.Lookahead)
 	if !s.Late {
 		for _, name := range s.Expect {
 			if !r.awaited[name] {
