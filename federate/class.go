@@ -1,7 +1,6 @@
 package federate
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -86,7 +85,7 @@ func (f *Federate) bind() error {
 func (c *class) bindAttributes() error {
 	for _, a := range c.attributes {
 		if a == Identity {
-			c.names = append(c.names, cmp.Or(c.identifier(), model.Identifier))
+			c.names = append(c.names, c.identifier())
 			continue
 		}
 		m := a.Describe()
@@ -102,12 +101,12 @@ func (c *class) bindAttributes() error {
 	return nil
 }
 
-// identifier returns HLA's name for the identifying attribute where the class has an "id" of its own.
+// identifier names the identifying attribute, which goes by HLA's name where the class has an "id" of its own.
 func (c *class) identifier() string {
 	if slot, _ := c.inModel.Slot(model.Identifier); slot != 0 {
 		return model.PrivilegeToDelete
 	}
-	return ""
+	return model.Identifier
 }
 
 // lookUp returns the federate's side of a generated class.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -45,6 +46,8 @@ type pacer struct {
 	reported time.Duration
 	paused   bool
 }
+
+func validScale(scale float64) bool { return scale >= 0 && !math.IsInf(scale, 0) }
 
 // SetScale sets the simulated seconds for each real one, from this moment on; 0 is as fast as possible.
 // It may be called from any goroutine, and with a negative scale it panics.
