@@ -13,31 +13,34 @@ import (
 
 // Publish declares a class or a kind. Whatever order the model gives it, a stamp makes it an event.
 func (l *link) Publish(d federate.Declaration) error {
-	found, err := l.find(d.Class, d.Interaction)
+	c, err := l.classNamed(d.Class, d.Interaction)
 	if err != nil {
 		return err
 	}
-	slots, err := slotsOf(found, d.Attributes)
+	named, err := slotsOf(c.Class, d.Attributes)
 	if err != nil {
 		return err
 	}
-	c, err := l.resolve(found, d.Interaction)
-	if err != nil {
-		return err
-	}
-	c.published = make([]bool, len(c.Attributes))
-	if d.Interaction {
-		err := l.send(&pb.PublishInteractionClassRequest{InteractionClass: c.asKind()})
-		if err != nil || c.Order == model.TimeStamp {
-			return err
-		}
-		return l.send(&pb.ChangeInteractionOrderTypeRequest{InteractionClass: c.asKind(), OrderType: pb.OrderType_TIMESTAMP})
+	if c.published = make([]bool, len(c.Attributes)); d.Interaction {
+		return l.publishKind(c)
 	}
 	for slot := range c.published {
-		c.published[slot] = slot == 0 || d.Attributes == nil || slices.Contains(slots, slot)
+		c.published[slot] = slot == 0 || d.Attributes == nil || slices.Contains(named, slot)
 	}
-	slots = slotsWhere(found, func(slot int) bool { return c.published[slot] })
-	err = l.send(&pb.PublishObjectClassAttributesRequest{ObjectClass: c.asObjectClass(), Attributes: c.set(slots)})
+	return l.publishClass(c)
+}
+
+func (l *link) publishKind(c *class) error {
+	err := l.send(&pb.PublishInteractionClassRequest{InteractionClass: c.asKind()})
+	if err != nil || c.Order == model.TimeStamp {
+		return err
+	}
+	return l.send(&pb.ChangeInteractionOrderTypeRequest{InteractionClass: c.asKind(), OrderType: pb.OrderType_TIMESTAMP})
+}
+
+func (l *link) publishClass(c *class) error {
+	slots := slotsWhere(c.Class, func(slot int) bool { return c.published[slot] })
+	err := l.send(&pb.PublishObjectClassAttributesRequest{ObjectClass: c.asObjectClass(), Attributes: c.set(slots)})
 	if slots = slices.DeleteFunc(slots, func(slot int) bool { return c.Attributes[slot].Order == model.TimeStamp }); err != nil || len(slots) == 0 {
 		return err
 	}
@@ -45,16 +48,28 @@ func (l *link) Publish(d federate.Declaration) error {
 }
 
 // Subscribe subscribes to each class of the branch, so that the RTI shows every object as its own class.
-func (l *link) Subscribe(d federate.Declaration) error {
+func (l *link) Subscribe(d federate.Declaration) error { return l.setSubscribed(d, true) }
+
+// Unsubscribe withdraws a Subscribe.
+func (l *link) Unsubscribe(d federate.Declaration) error { return l.setSubscribed(d, false) }
+
+func (l *link) setSubscribed(d federate.Declaration, on bool) error {
 	c, err := l.find(d.Class, d.Interaction)
 	if err != nil {
 		return err
 	}
 	declared := l.subscribed.Clone()
-	if d.Interaction {
+	switch {
+	case on && d.Interaction:
 		declared.Kinds[c.Name] = true
-	} else if declared.Classes[c.Name], err = subscription(c, d); err != nil {
-		return err
+	case on:
+		if declared.Classes[c.Name], err = subscription(c, d); err != nil {
+			return err
+		}
+	case d.Interaction:
+		delete(declared.Kinds, c.Name)
+	default:
+		delete(declared.Classes, c.Name)
 	}
 	return l.redeclare(declared)
 }
@@ -77,21 +92,6 @@ func subscription(c *model.Class, d federate.Declaration) (*interest.Subscriptio
 		}
 	}
 	return s, nil
-}
-
-// Unsubscribe withdraws a Subscribe.
-func (l *link) Unsubscribe(d federate.Declaration) error {
-	c, err := l.find(d.Class, d.Interaction)
-	if err != nil {
-		return err
-	}
-	declared := l.subscribed.Clone()
-	if d.Interaction {
-		delete(declared.Kinds, c.Name)
-	} else {
-		delete(declared.Classes, c.Name)
-	}
-	return l.redeclare(declared)
 }
 
 // redeclare tells the RTI what has changed.

@@ -50,6 +50,14 @@ func (l *link) find(name string, interaction bool) (c *model.Class, err error) {
 	return c, nil
 }
 
+func (l *link) classNamed(name string, interaction bool) (*class, error) {
+	found, err := l.find(name, interaction)
+	if err != nil {
+		return nil, err
+	}
+	return l.resolve(found, interaction)
+}
+
 // resolve returns a class with its handles.
 func (l *link) resolve(of *model.Class, interaction bool) (*class, error) {
 	if c := l.classOf[of]; c != nil {

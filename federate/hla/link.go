@@ -184,7 +184,7 @@ func ask[Response pb.Message](l *link, request pb.Message) (Response, error) {
 	return response, err
 }
 
-// objectGone refuses a call that has crossed the removal of its object, which is no fault.
+// objectGone is the exception for a call that has crossed the removal of its object, which is no fault.
 const objectGone = "ObjectInstanceNotKnown"
 
 // except drops the named exceptions.

@@ -162,17 +162,12 @@ func (l *link) installSubscriptions(s *saved) (err error) {
 	return err
 }
 
-func (l *link) classNamed(name string, interaction bool) (*class, error) {
-	found, err := l.find(name, interaction)
-	if err != nil {
-		return nil, err
-	}
-	return l.resolve(found, interaction)
-}
-
 func (l *link) installPlans(s *saved) (err error) {
 	for _, t := range s.Agenda {
-		t.Task.object = l.byHandle.get(t.Object)
+		o := l.byHandle.get(t.Object)
+		if t.Task.object = o; t.Task.Job != reconsidering && (o == nil || !o.class.has(t.Task.Slots)) {
+			return fmt.Errorf("%w: a saved task does not fit its object", wire.ErrMalformed)
+		}
 		l.agenda = append(l.agenda, t.Task)
 	}
 	for _, t := range s.Ties {
@@ -180,7 +175,7 @@ func (l *link) installPlans(s *saved) (err error) {
 		if a.class, err = l.classNamed(t.Kind, t.What == alsp.Interaction); err != nil {
 			return err
 		}
-		if len(t.Values) != len(t.Slots) || !a.class.has(t.Slots) {
+		if len(t.Values) != len(t.Slots) || !a.class.has(t.Slots) || t.What != alsp.Interaction && (a.object == nil || a.object.class != a.class) {
 			return fmt.Errorf("%w: a saved event does not fit %s", wire.ErrMalformed, t.Kind)
 		}
 		for i, slot := range t.Slots {

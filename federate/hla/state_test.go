@@ -49,6 +49,19 @@ func TestDamagedObjectsAreRefused(t *testing.T) {
 	}
 }
 
+func TestPlansThatFitNoObjectAreRefused(t *testing.T) {
+	l, _ := installed(packedShip(t, 2))
+	for _, s := range []saved{
+		{Agenda: []savedTask{{task{Job: releasing, Slots: []int{1}}, []byte("another")}}},
+		{Agenda: []savedTask{{task{Job: acquiring, Slots: []int{3}}, []byte("handle")}}},
+		{Ties: []savedTie{{What: alsp.Update, Kind: "Ship", Object: []byte("another")}}},
+	} {
+		if l.installPlans(&s) == nil {
+			t.Errorf("%v and %v were taken for plans", s.Agenda, s.Ties)
+		}
+	}
+}
+
 func FuzzPackedObjects(f *testing.F) {
 	f.Add(packedShip(f, 2))
 	f.Fuzz(func(t *testing.T, data []byte) {
