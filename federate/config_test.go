@@ -13,7 +13,7 @@ import (
 	"github.com/alsp/alsp/model"
 )
 
-func TestB1TheConfigurationJoinsAndDeclares(t *testing.T) {
+func TestTheConfigurationJoinsAndDeclares(t *testing.T) {
 	a := open(t, "name: a; step: 500ms; publish: [Vessel]")
 	b := open(t, "name: b; subscribe:;   Vessel: {attributes: [speed], where: speed > 5}")
 	for _, speed := range []float64{3, 8} {

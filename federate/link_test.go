@@ -7,4 +7,4 @@ import (
 	"github.com/alsp/alsp/federate/linktest"
 )
 
-func TestB2TheALSPLinkConforms(t *testing.T) { linktest.Run(t, federate.DialALSP, "memory:") }
+func TestTheALSPLinkConforms(t *testing.T) { linktest.Run(t, federate.DialALSP, "memory:") }

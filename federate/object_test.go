@@ -16,7 +16,7 @@ import (
 	"github.com/alsp/alsp/model"
 )
 
-func TestB4LocalObjectsPublishTheirLatestValues(t *testing.T) {
+func TestLocalObjectsPublishTheirLatestValues(t *testing.T) {
 	a := open(t, "name: a; step: 1; publish: [Vessel]")
 	probe := federatetest.Probe(t, a)
 	d := speeds(probe)
@@ -33,7 +33,7 @@ func TestB4LocalObjectsPublishTheirLatestValues(t *testing.T) {
 	}
 }
 
-func TestB5CheckFunctionsDecideWhatGoesOut(t *testing.T) {
+func TestCheckFunctionsDecideWhatGoesOut(t *testing.T) {
 	type check = func(federate.Change[float64]) bool
 	for name, c := range map[string]struct {
 		check check
@@ -67,7 +67,7 @@ func TestB5CheckFunctionsDecideWhatGoesOut(t *testing.T) {
 	}
 }
 
-func TestB5AnUpdateHoldsOnlyTheAttributesThatPassTheirChecks(t *testing.T) {
+func TestAnUpdateHoldsOnlyTheAttributesThatPassTheirChecks(t *testing.T) {
 	a := open(t, "name: a; step: 1; publish: [Vessel]")
 	federate.Check(vessels(a), harbour.VesselSpeed, func(c federate.Change[float64]) bool { return c.Value == 2 })
 	federate.Check(vessels(a), harbour.VesselPosition, func(c federate.Change[harbour.Point]) bool { return c.Value.East >= 2 })
@@ -88,7 +88,7 @@ func TestB5AnUpdateHoldsOnlyTheAttributesThatPassTheirChecks(t *testing.T) {
 	d.want(t, "1 true true true", "3 false true true", "4 false false true")
 }
 
-func TestB6ListenersGetDecodedObjects(t *testing.T) {
+func TestListenersGetDecodedObjects(t *testing.T) {
 	b := open(t, "name: b; step: 1")
 	d, tugs := &diary{f: b}, federate.ObjectsOf[harbour.Tug](b)
 	vessels(b).OnDiscover(func(v *harbour.Vessel) { d.note("vessel", v.Name(), v.Owns(federate.Identity)) })
@@ -104,7 +104,7 @@ func TestB6ListenersGetDecodedObjects(t *testing.T) {
 	d.want(t, "0 vessel Hércules false", "0 tug [{1 2}] :0 true", "2 tug [{1 2}] x:7 false", "3 gone Hércules probe")
 }
 
-func TestB7InteractionsAreTyped(t *testing.T) {
+func TestInteractionsAreTyped(t *testing.T) {
 	b := open(t, "name: b; step: 1")
 	d := &diary{f: b}
 	federate.OnInteraction(b, func(s harbour.Signal) { d.note(b.Delivery().Class, vessels(b).Get(s.From) != nil) })
@@ -119,7 +119,7 @@ func TestB7InteractionsAreTyped(t *testing.T) {
 	d.want(t, "1 souls 3", "1 Signal.Distress true", "3 Signal false")
 }
 
-func TestB8CallbacksSubscribe(t *testing.T) {
+func TestCallbacksSubscribe(t *testing.T) {
 	for config, want := range map[string][]string{
 		"":                    {"1 0", "5 1", "9 1", "13 0"},
 		"subscribe: [Vessel]": {"1 1", "5 1", "9 1", "13 1"},
@@ -156,7 +156,7 @@ func (l kindsLink) Unsubscribe(d federate.Declaration) error {
 	return l.Link.Unsubscribe(d)
 }
 
-func TestB8CallbacksSubscribeToInteractions(t *testing.T) {
+func TestCallbacksSubscribeToInteractions(t *testing.T) {
 	for config, want := range map[string][]string{
 		"":                    {"2 subscribe Signal", "5 signal", "9 signal", "10 unsubscribe Signal"},
 		"subscribe: [Signal]": {"0 subscribe Signal", "5 signal", "9 signal"},

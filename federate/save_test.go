@@ -14,7 +14,7 @@ import (
 	"github.com/alsp/alsp/federate/federatetest"
 )
 
-func TestB11AFederateReturnsToAMark(t *testing.T) {
+func TestAFederateReturnsToAMark(t *testing.T) {
 	a := open(t, "name: a; step: 1; publish: [Vessel]")
 	kept, doomed, count := vessels(a).Create(), vessels(a).Create(), 1
 	kept.SetSpeed(1)
@@ -52,7 +52,7 @@ func TestB11AFederateReturnsToAMark(t *testing.T) {
 	}
 }
 
-func TestB11AnyMarkCanBeReturnedToInAnyOrder(t *testing.T) {
+func TestAnyMarkCanBeReturnedToInAnyOrder(t *testing.T) {
 	a := open(t, "name: a; step: 1; publish: [Vessel]")
 	v, marks := vessels(a).Create(), []*federate.Mark{}
 	for i := range alsp.Time(3) {
@@ -68,7 +68,7 @@ func TestB11AnyMarkCanBeReturnedToInAnyOrder(t *testing.T) {
 	d.want(t, "2 a:1 0", "3 a:1 1", "4 a:1 2", "7 a:1 0", "8 a:1 2", "9 a:1 1", "10 a:1 0")
 }
 
-func TestB11AReturnLeavesLocksWhereTheyAre(t *testing.T) {
+func TestAReturnLeavesLocksWhereTheyAre(t *testing.T) {
 	a, b := open(t, "name: a; step: 1; publish: [Vessel]"), open(t, "name: b; step: 1; publish: [Vessel]")
 	v := vessels(a).Create()
 	v.SetName("old")

@@ -139,8 +139,9 @@ func (f *Federate) nextDue() alsp.Time {
 	return f.queue[0].at
 }
 
+// runDue runs nothing at alsp.End, which stands for never. A federate starts there if it joins a finished run.
 func (f *Federate) runDue() {
-	for f.err == nil && f.nextDue() <= f.now {
+	for f.err == nil && f.nextDue() <= f.now && f.now < alsp.End {
 		e := f.queue.take()
 		if e.task.period > 0 {
 			e.task.enqueue(e.at.Plus(e.task.period), 0)

@@ -16,7 +16,7 @@ import (
 	"github.com/alsp/alsp/federate/federatetest"
 )
 
-func TestB9ComponentsRunInStep(t *testing.T) {
+func TestComponentsRunInStep(t *testing.T) {
 	for config, want := range map[string][]string{
 		"step: 2": {"0 start", "1 signal", "2 first", "2 second", "3 task", "4 first", "4 second"},
 		"":        {"0 start", "1 signal", "1 first", "1 second", "3 task", "3 first", "3 second", "4 first", "4 second"},
@@ -35,7 +35,7 @@ func TestB9ComponentsRunInStep(t *testing.T) {
 	}
 }
 
-func TestB10TheSchedulerHasPeriodsOfItsOwn(t *testing.T) {
+func TestTheSchedulerHasPeriodsOfItsOwn(t *testing.T) {
 	a := open(t, "name: a; step: 6")
 	d := &diary{f: a}
 	a.OnCycle(d.noting("cycle"))
@@ -74,6 +74,24 @@ func TestARunWithNoEndStopsWhenNoEventIsLeft(t *testing.T) {
 	}
 }
 
+func TestAFederateThatJoinsWhenNoEventIsLeftEndsAtOnce(t *testing.T) {
+	late := open(t, "name: late; step: 1; connect: 'memory:'; confederation: over")
+	late.Every(second, func() { late.Fail(errors.New("periodic work has run")) })
+	config := late.Config().Config
+	config.Name = "early"
+	early, err := alsp.Join(t.Context(), config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer early.Close()
+	if _, err = early.Start(t.Context()); err == nil {
+		_, err = early.Next(t.Context(), alsp.End, nil)
+	}
+	if err = errors.Join(err, late.Run(t.Context())); err != nil || late.Now() != alsp.End {
+		t.Errorf("it ends at %v with %v", late.Now(), err)
+	}
+}
+
 func TestSyncDispatchesAndObservers(t *testing.T) {
 	a, b := open(t, "name: a; lookahead: 1; publish: [Signal]"), open(t, "name: b; lookahead: 1; publish: [Signal]")
 	watcher := open(t, "name: w; observer: true")
@@ -107,7 +125,7 @@ func paced(t *testing.T, lines string) (*federate.Federate, *federatetest.Clock,
 	return f, clock, &diary{f: f}
 }
 
-func TestB12WorkFollowsTheScale(t *testing.T) {
+func TestWorkFollowsTheScale(t *testing.T) {
 	for scale, want := range map[string][]string{
 		"0": {"45 0s", "60 0s"}, "0.5": {"45 1m30s", "60 2m0s"}, "1": {"45 45s", "60 1m0s"}, "60": {"45 750ms", "60 1s"},
 	} {
@@ -120,7 +138,7 @@ func TestB12WorkFollowsTheScale(t *testing.T) {
 	}
 }
 
-func TestB12TheScaleChanges(t *testing.T) {
+func TestTheScaleChanges(t *testing.T) {
 	a, clock, d := paced(t, "name: a; step: 10; scale: 1")
 	scales := []float64{10, 0, 2, 2}
 	a.OnCycle(func() {
@@ -131,7 +149,7 @@ func TestB12TheScaleChanges(t *testing.T) {
 	d.want(t, "10 10s", "20 11s", "30 11s", "40 16s")
 }
 
-func TestB12LagIsReportedAndMadeUp(t *testing.T) {
+func TestLagIsReportedAndMadeUp(t *testing.T) {
 	a, clock, d := paced(t, "name: a; step: 1; scale: 1")
 	var warnings strings.Builder
 	a.Config().Logger = slog.New(slog.NewTextHandler(&warnings, nil))

@@ -82,11 +82,11 @@ func goCommand(t *testing.T, dir string, args ...string) string {
 	return string(output)
 }
 
-func TestB3GeneratedCodeEqualsTheCodec(t *testing.T) {
+func TestGeneratedCodeEqualsTheCodec(t *testing.T) {
 	roundTrip(t, []string{"testdata/odd.xml", "testdata/plain.yaml"})
 }
 
-func TestB3GeneratedCodeEqualsTheCodecForPublishedModels(t *testing.T) {
+func TestGeneratedCodeEqualsTheCodecForPublishedModels(t *testing.T) {
 	root := os.Getenv("ALSP_TEST_FOMS")
 	if root == "" {
 		alsptest.Lacking(t, "ALSP_TEST_FOMS to name a folder of models")
