@@ -2,6 +2,7 @@ package connect_test
 
 import (
 	"bytes"
+	"cmp"
 	"flag"
 	"fmt"
 	"log/slog"
@@ -40,14 +41,21 @@ type member struct {
 
 func open(t testing.TB, confederation string, urls ...string) *member {
 	t.Helper()
-	node, err := connect.Open(t.Context(), connect.Options{URLs: urls, Confederation: confederation, Logger: silent})
+	return openWith(t, connect.Options{URLs: urls, Confederation: confederation})
+}
+
+func visit(t testing.TB, confederation, url string) *member {
+	t.Helper()
+	return openWith(t, connect.Options{URLs: []string{url}, Confederation: confederation, Visitor: true})
+}
+
+func openWith(t testing.TB, o connect.Options) *member {
+	t.Helper()
+	o.Logger = silent
+	node, err := connect.Open(t.Context(), o)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return watch(t, node)
-}
-
-func watch(t testing.TB, node *stream.Node) *member {
 	t.Cleanup(func() { _ = node.Close() })
 	return &member{Node: node, t: t, peers: map[wire.NodeID]wire.Peer{}, ids: map[wire.Peer]wire.NodeID{},
 		got: map[wire.NodeID][]byte{}, sent: map[wire.NodeID][]byte{}, down: map[wire.NodeID]string{}}
@@ -148,12 +156,26 @@ func assemble(t testing.TB, size int, places ...[]string) group {
 
 func startABE(t testing.TB, listen string, peers ...string) *abe.Server {
 	t.Helper()
-	server, err := abe.Start(abe.Options{Listen: listen, Peers: peers, Logger: silent})
+	return startWith(t, abe.Options{Listen: listen, Peers: peers})
+}
+
+func startWith(t testing.TB, o abe.Options) *abe.Server {
+	t.Helper()
+	o.Logger = cmp.Or(o.Logger, silent)
+	server, err := abe.Start(o)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = server.Close() })
 	return server
+}
+
+func await(t testing.TB, what string, done func() bool) {
+	for deadline := time.Now().Add(30 * time.Second); !done(); time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("never: %s", what)
+		}
+	}
 }
 
 const anyPort = "127.0.0.1:0"
@@ -179,9 +201,7 @@ var layouts = map[string]func(testing.TB) [][]string{
 	"bridge": func(t testing.TB) [][]string {
 		mailbox := unique(t, "mailbox")
 		bridge := startABE(t, anyPort, mailbox)
-		for len(bridge.Links()) > 0 { // until then the mailbox is a world of its own
-			time.Sleep(time.Millisecond)
-		}
+		await(t, "bridged", func() bool { return len(bridge.Links()) == 0 }) // until then the mailbox is a world of its own
 		return [][]string{{mailbox}, {bridge.URL()}}
 	},
 }

@@ -56,11 +56,7 @@ func TestStreamsSurviveTheLossOfNATSServers(t *testing.T) {
 func TestMemberOnNATSHearsOfADepartureThatItMissed(t *testing.T) {
 	t.Parallel()
 	broker := natstest.Start(t, server.Options{})
-	site, err := abe.Start(abe.Options{Listen: anyPort, Peers: []string{broker.ClientURL()}, Grace: time.Minute, Logger: silent})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer site.Close()
+	site := startWith(t, abe.Options{Listen: anyPort, Peers: []string{broker.ClientURL()}, Grace: time.Minute})
 	c, url := newCable(t, broker.ClientURL())
 	g := assemble(t, 2, []string{url}, []string{site.URL()})
 	c.unplugged.Lock()
@@ -149,10 +145,7 @@ func TestPasswordsAreNeverShown(t *testing.T) {
 		}
 	}
 	var log bytes.Buffer
-	relay, err := abe.Start(abe.Options{Listen: anyPort, Peers: []string{"nats://ann:hunter2@" + at}, Logger: slog.New(slog.NewTextHandler(&log, nil))})
-	if err != nil {
-		t.Fatal(err)
-	}
+	relay := startWith(t, abe.Options{Listen: anyPort, Peers: []string{"nats://ann:hunter2@" + at}, Logger: slog.New(slog.NewTextHandler(&log, nil))})
 	m := open(t, "test", relay.URL())
 	var shown string
 	group{m}.until("refused", func() bool {

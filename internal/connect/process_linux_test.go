@@ -80,14 +80,6 @@ func exists(name string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-func await(t *testing.T, what string, done func() bool) {
-	for deadline := time.Now().Add(30 * time.Second); !done(); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("never: %s", what)
-		}
-	}
-}
-
 func TestLoopbackABEMovesWhenItsHostIsKilled(t *testing.T) {
 	t.Parallel()
 	url := unique(t, "loopback")

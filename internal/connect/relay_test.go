@@ -13,6 +13,7 @@ import (
 
 	"github.com/alsp/alsp/internal/abe"
 	"github.com/alsp/alsp/internal/connect"
+	"github.com/alsp/alsp/internal/path/link"
 	"github.com/alsp/alsp/internal/stream"
 	"github.com/alsp/alsp/internal/wire"
 )
@@ -116,6 +117,12 @@ func serve(t *testing.T, handle func(net.Conn)) string {
 	return "tcp://" + listener.Addr().String()
 }
 
+// standBefore serves in place of the server at a URL, and returns the URL to use instead.
+func standBefore(t *testing.T, url string, handle func(near net.Conn, address string)) string {
+	scheme, address, _ := strings.Cut(url, "://")
+	return scheme + strings.TrimPrefix(serve(t, func(near net.Conn) { handle(near, address) }), "tcp")
+}
+
 // cable stands between a member and its ABE.
 type cable struct {
 	unplugged sync.RWMutex
@@ -123,9 +130,8 @@ type cable struct {
 }
 
 func newCable(t *testing.T, url string) (*cable, string) {
-	scheme, address, _ := strings.Cut(url, "://")
 	c := &cable{conns: make(chan net.Conn, 100)}
-	return c, scheme + strings.TrimPrefix(serve(t, func(near net.Conn) {
+	return c, standBefore(t, url, func(near net.Conn, address string) {
 		c.unplugged.RLock()
 		far, err := net.Dial("tcp", address)
 		c.unplugged.RUnlock()
@@ -134,16 +140,12 @@ func newCable(t *testing.T, url string) (*cable, string) {
 			go func() { _, _ = io.Copy(far, near); _ = far.Close() }()
 			_, _ = io.Copy(near, far)
 		}
-	}), "tcp")
+	})
 }
 
 func TestMemberThatReturnsInTimeIsKept(t *testing.T) {
 	t.Parallel()
-	server, err := abe.Start(abe.Options{Listen: anyPort, Grace: time.Minute, Logger: silent})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer server.Close()
+	server := startWith(t, abe.Options{Listen: anyPort, Grace: time.Minute})
 	c, url := newCable(t, server.URL())
 	g := assemble(t, 3, []string{url}, []string{server.URL()}, []string{server.URL()})
 	c.unplugged.Lock()
@@ -193,8 +195,11 @@ func TestGarbageClosesOnlyThatConnection(t *testing.T) {
 	t.Parallel()
 	server := startABE(t, anyPort)
 	g := assemble(t, 2, []string{server.URL()})
-	for _, garbage := range []string{"GET / HTTP/1.1\r\n", "ALSP link 2\n\xff\xff\xff\x7f", "ALSP link 2\n\x02\x00\x00\x00\x63\x63"} {
+	for garbage, greeted := range map[string]bool{"GET / HTTP/1.1\r\n": false, "\xff\xff\xff\x7f": true, "\x02\x00\x00\x00\x63\x63": true} {
 		conn, err := net.Dial("tcp", strings.TrimPrefix(server.URL(), "tcp://"))
+		if err == nil && greeted {
+			err = link.Greet(t.Context(), conn)
+		}
 		if err != nil {
 			t.Fatal(err)
 		}

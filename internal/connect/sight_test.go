@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/alsp/alsp/internal/connect"
 	"github.com/alsp/alsp/internal/wire"
 )
 
@@ -35,11 +34,7 @@ func TestNewcomerWaitsForMembersBeyondABreak(t *testing.T) {
 	g, root, c := brokenTree(t)
 	newcomer := g.heldBack(t, root)
 	other := open(t, "another", root)
-	node, err := connect.Open(t.Context(), connect.Options{URLs: []string{root}, Confederation: "test", Visitor: true})
-	if err != nil {
-		t.Fatal(err)
-	}
-	visitor := watch(t, node)
+	visitor := visit(t, "test", root)
 	group{other, visitor}.each("ready in spite of the break", func(m *member) bool { return m.ready })
 	c.unplugged.Unlock()
 	append(g, newcomer).until("ready", func() bool { return newcomer.ready })

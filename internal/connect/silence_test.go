@@ -11,19 +11,18 @@ import (
 	"time"
 
 	"github.com/alsp/alsp/internal/abe"
-	"github.com/alsp/alsp/internal/connect"
 )
 
-// freezer makes an ABE look stopped: while it is locked, connections stay open and nothing passes, not even a close.
+// freezer makes a server look stopped: while it is locked, connections stay open and nothing passes, not even a close.
 type freezer struct {
 	sync.RWMutex
 	url string
 }
 
-func newFreezer(t *testing.T, server *abe.Server) *freezer {
+func newFreezer(t *testing.T, url string) *freezer {
 	f := &freezer{}
-	f.url = serve(t, func(near net.Conn) {
-		if far, err := net.Dial("tcp", strings.TrimPrefix(server.URL(), "tcp://")); err == nil {
+	f.url = standBefore(t, url, func(near net.Conn, address string) {
+		if far, err := net.Dial("tcp", address); err == nil {
 			go f.pass(far, near)
 			f.pass(near, far)
 		}
@@ -56,12 +55,8 @@ func reports(text string) func(*member) bool {
 
 func TestMembersAndLinksLeaveASilentABEAndNobodyIsLost(t *testing.T) {
 	t.Parallel()
-	first, err := abe.Start(abe.Options{Listen: anyPort, Grace: time.Nanosecond, Logger: silent}) // any close would be fatal
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer first.Close()
-	f := newFreezer(t, first)
+	first := startWith(t, abe.Options{Listen: anyPort, Grace: time.Nanosecond}) // any close would be fatal
+	f := newFreezer(t, first.URL())
 	second := startABE(t, anyPort, f.url)
 	leaf := startABE(t, anyPort, f.url+","+second.URL())
 	g := assemble(t, 4, []string{f.url, second.URL()}, []string{leaf.URL()})
@@ -82,7 +77,7 @@ func TestMembersAndLinksLeaveASilentABEAndNobodyIsLost(t *testing.T) {
 
 func TestSilentABEWithNoAlternativeIsNamedAndWaitedFor(t *testing.T) {
 	t.Parallel()
-	f := newFreezer(t, startABE(t, anyPort))
+	f := newFreezer(t, startABE(t, anyPort).URL())
 	g := assemble(t, 2, []string{f.url})
 	f.Lock()
 	g.chatter(rand.New(rand.NewPCG(13, 14)), 50)
@@ -95,15 +90,11 @@ func TestSilentABEWithNoAlternativeIsNamedAndWaitedFor(t *testing.T) {
 
 func TestVisitorAndNewcomerHearOfADistantSilentLink(t *testing.T) {
 	t.Parallel()
-	f := newFreezer(t, startABE(t, anyPort))
+	f := newFreezer(t, startABE(t, anyPort).URL())
 	leaf := startABE(t, anyPort, startABE(t, anyPort, f.url).URL()).URL()
 	assemble(t, 1, []string{leaf})
 	f.Lock()
-	node, err := connect.Open(t.Context(), connect.Options{URLs: []string{leaf}, Confederation: "other", Visitor: true})
-	if err != nil {
-		t.Fatal(err)
-	}
-	visitor, newcomer := watch(t, node), open(t, "other", leaf)
+	visitor, newcomer := visit(t, "other", leaf), open(t, "other", leaf)
 	g, named := group{visitor, newcomer}, reports("cannot reach "+f.url)
 	if g.until("ready", func() bool { return visitor.ready }); !named(visitor) {
 		t.Errorf("the visitor is told %q", visitor.Health())

@@ -27,28 +27,17 @@ func newKey(t *testing.T) string {
 	return path
 }
 
-func startWith(t *testing.T, o abe.Options) string {
-	o.Logger = silent
-	server, err := abe.Start(o)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = server.Close() })
-	return server.URL()
-}
-
 func TestMembersAndLinksUseTLS(t *testing.T) {
 	t.Parallel()
 	key := newKey(t)
-	root := startWith(t, abe.Options{Listen: anyPort, Key: key})
-	leaf := startWith(t, abe.Options{Listen: "tcp://" + anyPort, Key: key, Peers: []string{root}})
+	root := startWith(t, abe.Options{Listen: anyPort, Key: key}).URL()
+	leaf := startWith(t, abe.Options{Listen: "tcp://" + anyPort, Key: key, Peers: []string{root}}).URL()
 	var g group
 	for _, url := range []string{root, root, leaf} {
-		node, err := connect.Open(t.Context(), connect.Options{URLs: []string{url}, Key: key, Logger: silent})
-		if err != nil || !strings.HasPrefix(root, "tls://") {
-			t.Fatal(root, err)
-		}
-		g = append(g, watch(t, node))
+		g = append(g, openWith(t, connect.Options{URLs: []string{url}, Key: key}))
+	}
+	if !strings.HasPrefix(root, "tls://") {
+		t.Fatal(root)
 	}
 	g.each("acquainted", func(m *member) bool { return m.ready && len(m.peers) == 2 })
 	g.chatter(rand.New(rand.NewPCG(13, 14)), 300)
@@ -59,7 +48,7 @@ func TestMembersAndLinksUseTLS(t *testing.T) {
 func TestHandshakeSaysWhatDiffers(t *testing.T) {
 	t.Parallel()
 	key := newKey(t)
-	secure, plain := startWith(t, abe.Options{Listen: anyPort, Key: key}), startABE(t, anyPort).URL()
+	secure, plain := startWith(t, abe.Options{Listen: anyPort, Key: key}).URL(), startABE(t, anyPort).URL()
 	mute := serve(t, func(conn net.Conn) { _, _ = io.Copy(io.Discard, conn) })
 	for _, c := range []struct{ url, key, want string }{
 		{secure, newKey(t), "has a different key"},

@@ -49,8 +49,7 @@ func newSites(l *lab) *sites {
 		ip("-n", name, "address", "add", siteAddress(i)+"/24", "dev", name)
 		ip("-n", name, "link", "set", name, "up")
 		ip("-n", name, "link", "set", "lo", "up")
-		s.labs[i] = &lab{T: l.T, host: "127.0.0.1", prefix: []string{"ip", "netns", "exec", name}, confederation: rand.Text()}
-		s.labs[i].confederation = s.labs[0].confederation
+		s.labs[i] = &lab{T: l.T, host: "127.0.0.1", prefix: []string{"ip", "netns", "exec", name}, confederation: l.confederation}
 	}
 	for i := range s.devices {
 		go s.carry(i)
