@@ -33,6 +33,7 @@ type Conn struct {
 	written  int
 	writeErr error
 	closed   bool
+	flagged  bool // guarded by the Poller's mutex
 }
 
 // Receive reads once and calls handle for each whole frame, which is valid during the call. Any error is final.

@@ -53,7 +53,7 @@ func NewPoller() (*Poller, error) {
 // Add takes a connection over.
 func (p *Poller) Add(raw net.Conn) *Conn {
 	c := &Conn{}
-	flag := func() { p.flag(c) }
+	flag := func() { p.Report(c) }
 	if pipe, ok := raw.(*Pipe); ok {
 		c.endpoint = pipe
 		pipe.Watch(flag)
@@ -70,9 +70,12 @@ func (p *Poller) Add(raw net.Conn) *Conn {
 	return c
 }
 
-func (p *Poller) flag(c *Conn) {
+// Report has the current or the next wait return a connection.
+func (p *Poller) Report(c *Conn) {
 	p.mu.Lock()
-	p.flagged = append(p.flagged, c)
+	if !c.flagged {
+		c.flagged, p.flagged = true, append(p.flagged, c)
+	}
 	p.mu.Unlock()
 	p.Wake()
 }
@@ -124,7 +127,9 @@ func (p *Poller) look(limit time.Duration, long bool) bool {
 	if woken {
 		p.woken.Store(false)
 		p.mu.Lock()
-		p.ready = append(p.ready, p.flagged...)
+		for _, c := range p.flagged {
+			c.flagged, p.ready = false, append(p.ready, c)
+		}
 		clear(p.flagged)
 		p.flagged = p.flagged[:0]
 		p.mu.Unlock()

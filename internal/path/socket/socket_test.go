@@ -100,6 +100,27 @@ func TestFramesCrossAFullConnectionDrivenOnlyByThePoller(t *testing.T) {
 	}
 }
 
+// A member that is never idle reads its connection without waiting.
+func TestArrivalsBetweenTwoWaitsAreReportedOnce(t *testing.T) {
+	poller, err := NewPoller()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer poller.Close()
+	near, far := NewPipe()
+	conn := poller.Add(near)
+	defer conn.Close()
+	for range 2 {
+		for range 100 {
+			_, _ = far.Write([]byte{1})
+			_, _ = conn.Read(make([]byte, 1))
+		}
+		if ready := poller.Sleep(0); len(ready) != 1 {
+			t.Errorf("%d reports", len(ready))
+		}
+	}
+}
+
 func TestPipeBlocksLikeAConnection(t *testing.T) {
 	near, far := NewPipe()
 	_ = far.SetDeadline(time.Now().Add(time.Millisecond))

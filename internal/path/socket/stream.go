@@ -10,12 +10,9 @@ func (c *Conn) Offer(p []byte) int {
 	return n
 }
 
-// Report has the current or the next wait return a connection.
-func (p *Poller) Report(c *Conn) { p.flag(c) }
-
 // Mute keeps input that is left unread from being reported over and over.
 func (p *Poller) Mute(c *Conn, muted bool) {
 	if c.mute(muted); !muted {
-		p.flag(c)
+		p.Report(c)
 	}
 }
