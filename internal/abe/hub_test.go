@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/alsp/alsp/internal/path/keys"
 	"github.com/alsp/alsp/internal/path/link"
 	"github.com/alsp/alsp/internal/path/socket"
 	"github.com/alsp/alsp/internal/wire"
@@ -139,6 +140,15 @@ func TestPlainTextOffLoopbackNeedsConsent(t *testing.T) {
 		_ = server.Close()
 	}
 	if err == nil || !strings.Contains(err.Error(), "--insecure") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestMailboxIsNoAlternativeToAnotherPeer(t *testing.T) {
+	s := newServer(&Options{})
+	defer s.cancel()
+	_, _, err := s.peers(Options{Peers: []string{"mailbox:,tcp://127.0.0.1:7400"}}, keys.Security{})
+	if err == nil || !strings.Contains(err.Error(), "on its own") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -44,7 +44,7 @@ func (s *Server) peers(o Options, security keys.Security) (uplinks []*uplink, me
 			continue
 		}
 		u := &uplink{ended: make(chan error, 1), ctx: s.ctx, problem: errNotYet}
-		if name, ok := localName(peer); ok {
+		if name, ok := localName(peer); ok && len(urls) == 1 {
 			s.bridge(u, peer, local.Named(name))
 		} else if u.dialer, err = link.NewDialer(urls, security); err != nil {
 			return nil, nil, err
