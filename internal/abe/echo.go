@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/alsp/alsp/internal/path/backbone"
 	"github.com/alsp/alsp/internal/path/link"
 	"github.com/alsp/alsp/internal/wire"
 )
@@ -174,8 +173,8 @@ func (h *hub) brokenLink() string {
 		if m.view.Problem != nil {
 			return "cannot reach " + m.String()
 		}
-		if slices.ContainsFunc(m.view.Missing, func(site backbone.Site) bool { return !site.IsMember() }) {
-			return "has no answer from an ABE that is connected to " + m.String()
+		if len(m.silent) > 0 {
+			return "has no answer from " + slices.Max(slices.Collect(maps.Values(m.silent))) + " through " + m.String()
 		}
 	}
 	return ""

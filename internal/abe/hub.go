@@ -59,11 +59,13 @@ type port struct {
 
 	uplink       *uplink
 	mesh         *mesh
-	own          bool    // the other end is a member's own ABE
-	introduced   bool    // we have sent our Relays
-	behind       []relay // not empty once it is a trunk
+	site         wire.NodeID // at the other end, on a mesh
+	own          bool        // the other end is a member's own ABE
+	introduced   bool        // we have sent our Relays
+	behind       []relay     // not empty once it is a trunk
 	pulse        link.Pulse
 	troubles     []link.Trouble // on the other side, as of the last Pong
+	told         []link.Trouble // on this side, likewise
 	destinations wire.Buffer
 	count        int // of the destinations
 }

@@ -1,6 +1,7 @@
 package abe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,7 +20,10 @@ import (
 // so what comes from one is never passed to another, and the tree stays free of loops.
 type mesh struct {
 	*backbone.Backbone
-	view backbone.View // for the loop alone
+
+	// For the loop alone:
+	view   backbone.View
+	silent map[wire.NodeID]string // the names of the missing sites that are ABEs
 }
 
 // feeds reports whether what comes from p is passed on to q. A nil p is this ABE itself.
@@ -38,7 +42,9 @@ func (s *Server) newMesh(urls []string, site backbone.Site, o Options) (*mesh, e
 	var err error
 	m.Backbone, err = backbone.New(backbone.Options{
 		URLs: urls, Site: site, Security: keys.Security{Insecure: o.Insecure}, Grace: o.Grace, Logger: s.log,
-		Linked:  func(conn net.Conn) { s.admit(conn, &port{name: "a site on NATS", mesh: m}) },
+		Linked: func(conn net.Conn, site wire.NodeID) {
+			s.admit(conn, &port{name: "a site on NATS", mesh: m, site: site})
+		},
 		Changed: func(view backbone.View) { s.call(func() { s.hub.setView(m, view) }) },
 		Ended:   func(id wire.NodeID, why string) { s.call(func() { s.hub.bury(id, why, nil) }) },
 	})
@@ -64,12 +70,24 @@ func (h *hub) setView(m *mesh, view backbone.View) {
 	case view.Problem != nil && (was == nil || was.Error() != view.Problem.Error()):
 		h.log.Warn("not linked; trying again", "peer", m.String(), "cause", view.Problem)
 	}
+	silent := map[wire.NodeID]string{}
 	for _, site := range view.Missing {
 		if h.own && !slices.Contains(m.view.Missing, site) { // it may have ended before our time
 			h.flood(nil, link.AppendID(h.frame[:0], link.Ask, site.ID))
 		}
+		if !site.IsMember() {
+			silent[site.ID] = cmp.Or(site.Name, h.linkedAs(site.ID), m.silent[site.ID], "an ABE")
+		}
 	}
-	m.view = view
+	m.view, m.silent = view, silent
+}
+
+// linkedAs is empty, or the name that a site gave on a link that has yet to break. A dead one is in no census.
+func (h *hub) linkedAs(site wire.NodeID) string {
+	if i := slices.IndexFunc(h.trunks, func(p *port) bool { return p.site == site }); i >= 0 {
+		return h.trunks[i].name
+	}
+	return ""
 }
 
 // StartOwn starts an ABE for one member that connects to NATS itself. It fails soon if no server lets it in.

@@ -97,6 +97,7 @@ func Start(o Options) (_ *Server, err error) {
 		s.running.Go(func() { s.maintain(u) })
 	}
 	for _, m := range meshes {
+		m.Site.Name = s.hub.self.name
 		s.running.Go(func() { s.join(m) })
 	}
 	return s, nil

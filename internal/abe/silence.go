@@ -19,6 +19,7 @@ func (h *hub) watchLinks() time.Duration {
 	}
 	h.beatAt = h.now + link.Beat
 	own := h.ownTroubles()
+	h.updateSites(own)
 	var silent []*port
 	for _, p := range h.ports {
 		linked := p.introduced && p.mesh == nil
@@ -39,8 +40,26 @@ func (h *hub) watchLinks() time.Duration {
 	return h.beatAt
 }
 
-// pong tells a member what concerns its confederation, and an ABE all that is wrong on this side of their link.
+// updateSites tells the sites on NATS, which get no Pong at a beat, when the troubles change.
+// A member's own ABE only corrects what it has said, or a crowd of them would all tell each other of one break.
+func (h *hub) updateSites(own []link.Trouble) {
+	for _, m := range h.meshes {
+		troubles := h.troublesFor(&port{mesh: m}, own)
+		for _, p := range h.trunks {
+			if p.mesh == m && !slices.Equal(p.told, troubles) && (!h.own || len(p.told) > 0) {
+				h.pong(p, own)
+			}
+		}
+	}
+}
+
 func (h *hub) pong(to *port, own []link.Trouble) {
+	to.told = h.troublesFor(to, own)
+	h.send(to, link.AppendPong(h.frame[:0], to.told))
+}
+
+// troublesFor gives a member what concerns its confederation, and an ABE all that is wrong on this side of their link.
+func (h *hub) troublesFor(to *port, own []link.Trouble) []link.Trouble {
 	troubles := slices.Clone(own)
 	for _, trunk := range h.trunks {
 		if trunk.feeds(to) {
@@ -52,7 +71,7 @@ func (h *hub) pong(to *port, own []link.Trouble) {
 			return t.Confederation != "" && t.Confederation != to.member.Confederation
 		})
 	}
-	h.send(to, link.AppendPong(h.frame[:0], troubles))
+	return troubles
 }
 
 // ownTroubles walks all the nodes that are out of sight, so one result serves every port at a beat.

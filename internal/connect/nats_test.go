@@ -66,6 +66,48 @@ func TestMemberOnNATSHearsOfADepartureThatItMissed(t *testing.T) {
 	g[:1].until("the departure", func() bool { return g[0].down[g[1].ID()] == stream.Closed })
 }
 
+func TestDeadABEOnNATSIsNamed(t *testing.T) {
+	t.Parallel()
+	broker := natstest.Start(t, server.Options{}).ClientURL()
+	c, url := newCable(t, broker)
+	here, dead := startABE(t, anyPort, broker).URL(), startABE(t, anyPort, url).URL()
+	g := assemble(t, 2, []string{here}, []string{dead})
+	c.unplugged.Lock()
+	defer c.unplugged.Unlock()
+	_ = (<-c.conns).Close()
+	visitor := visit(t, "test", here)
+	if (group{g[0], visitor}).until("ready", func() bool { return visitor.ready }); !reports(dead)(visitor) {
+		t.Errorf("the visitor is told %q", visitor.Health())
+	}
+	group{visit(t, "test", broker)}.each("named on NATS", reports(dead))
+}
+
+func TestStoppedABEIsNamedByASiteThatNeverMetIt(t *testing.T) {
+	t.Parallel()
+	broker := natstest.Start(t, server.Options{}).ClientURL()
+	f := newFreezer(t, broker)
+	stopped := startABE(t, anyPort, f.url).URL()
+	assemble(t, 1, []string{stopped})
+	f.Lock()
+	defer f.Unlock()
+	group{visit(t, "test", broker), open(t, "test", broker)}.each("named", reports("no answer from the ABE "+stopped))
+}
+
+func TestNewsOfABreakAndOfItsEndCrossesNATS(t *testing.T) {
+	t.Parallel()
+	broker := natstest.Start(t, server.Options{}).ClientURL()
+	c, url := newCable(t, startABE(t, anyPort, broker).URL())
+	leaf := startABE(t, anyPort, url).URL()
+	g := assemble(t, 2, []string{broker}, []string{leaf})
+	c.unplugged.Lock()
+	_ = (<-c.conns).Close()
+	g.until("named", func() bool { return reports(leaf)(g[0]) })
+	g = append(g, visit(t, "test", broker))
+	g.until("named to a visitor", func() bool { return reports(leaf)(g[2]) })
+	c.unplugged.Unlock()
+	g.each("mended", healthy)
+}
+
 func TestNewcomerOnNATSIsNotSentThePast(t *testing.T) {
 	t.Parallel()
 	broker := natstest.Start(t, server.Options{})

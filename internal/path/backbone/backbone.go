@@ -38,16 +38,18 @@ const (
 	inboxSize = 8192
 )
 
-// Site names a site. The ID of a member's own site is the member's.
+// Site identifies a site. The ID of a member's own site is the member's.
 type Site struct {
 	ID wire.NodeID
 	// scope is a hash of a member's confederation, and zero for an ABE, which serves them all.
 	scope uint64
+	// Name is for people. An ABE gives it to its NATS server, so it is known only from a census.
+	Name string
 }
 
 // MemberSite is the site of a member that connects to NATS itself.
 func MemberSite(id wire.NodeID, confederation string) Site {
-	return Site{id, xxhash.Sum64String(confederation) | 1}
+	return Site{ID: id, scope: xxhash.Sum64String(confederation) | 1}
 }
 
 // IsMember reports whether the site ends when one member does.
@@ -81,7 +83,7 @@ type Options struct {
 	Logger *slog.Logger
 
 	// Linked takes over a greeted connection to another site.
-	Linked func(net.Conn)
+	Linked func(conn net.Conn, site wire.NodeID)
 	// Changed hears of a missing site before its connection breaks, and that it is back only after Linked.
 	Changed func(View)
 	// Ended reports evidence that a member's process has ended.

@@ -53,7 +53,7 @@ func FuzzMessagesAreNoEvidenceOfAnEnd(f *testing.F) {
 	url := natstest.Start(f, server.Options{}).ClientURL()
 	b, err := New(Options{
 		URLs: []string{url}, Site: Site{ID: 5}, Grace: forgetAfter, Logger: slog.New(slog.DiscardHandler),
-		Linked: func(conn net.Conn) { _ = conn.Close() }, Changed: func(View) {},
+		Linked: func(conn net.Conn, _ wire.NodeID) { _ = conn.Close() }, Changed: func(View) {},
 	})
 	if err != nil || b.Connect(f.Context()) != nil {
 		f.Fatal("no connection", err)

@@ -55,7 +55,9 @@ func (p *peer) missing(now time.Time) bool {
 	return (p.session == nil || !p.session.admitted) && !p.declined && (p.audible(now) || now.Sub(p.listed) < silenceLimit)
 }
 
-func (s Site) label() string { return fmt.Sprintf("%x.%x", uint64(s.ID), s.scope) }
+func (s Site) label() string {
+	return strings.TrimSpace(fmt.Sprintf("%x.%x %s", uint64(s.ID), s.scope, s.Name))
+}
 
 // meet returns nil for a site that is of no concern.
 func (b *Backbone) meet(s Site) *peer {
@@ -72,7 +74,7 @@ func (b *Backbone) sendBeacon() {
 
 func (b *Backbone) onBeacon(id wire.NodeID, data []byte) {
 	r := wire.NewReader(data)
-	site, at := Site{id, r.Fixed()}, attachment{link.ReadText(&r), r.Uint()}
+	site, at := Site{ID: id, scope: r.Fixed()}, attachment{link.ReadText(&r), r.Uint()}
 	if r.Err() != nil {
 		return
 	}
@@ -139,6 +141,7 @@ func (b *Backbone) onCensus(data []byte) {
 			continue
 		}
 		if p := b.meet(site); p != nil {
+			_, p.Name, _ = strings.Cut(label, " ")
 			if p.listed = b.now; p.heard.IsZero() {
 				p.attachment = attachment{r.Data.Server, c.Client}
 			}

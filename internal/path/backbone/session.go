@@ -103,7 +103,7 @@ func (b *Backbone) startSession(p *peer, number uint64) {
 			return
 		}
 		s.greeted.Store(true)
-		b.Linked(far)
+		b.Linked(far, p.ID)
 		b.call(func() {
 			s.admitted = true
 			b.review()
