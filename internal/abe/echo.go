@@ -2,7 +2,6 @@ package abe
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -15,7 +14,6 @@ const (
 	// settleTime is enough for the members and links that are dialling again to get through.
 	settleTime = 700 * time.Millisecond
 	maxEchoes  = link.MaxIndex
-	lostSight  = "has lost sight of members at "
 )
 
 // echo is a newcomer's wave through the tree. Links keep their order, so when it is back, every node that was attached
@@ -28,9 +26,6 @@ type echo struct {
 	awaited []*port
 	told    string // the obstacle that the origin has last heard of
 }
-
-// unseen is a node that was behind a link or connection that broke, with no evidence that it has ended.
-type unseen struct{ confederation, behind string }
 
 func (h *hub) onEcho(p *port, kind byte, r *wire.Reader) {
 	if kind == link.Echo {
@@ -61,30 +56,6 @@ func (h *hub) answer(e *echo, obstacle string) {
 
 // unsettle holds newcomers back for a moment, because members that they must know of may be out of sight.
 func (h *hub) unsettle() { h.settledAt = h.now + settleTime }
-
-func (h *hub) loseSight(n *node, behind string) {
-	if !h.isExcused(n.ID) && len(h.unseen) < link.MaxIndex {
-		h.unseen[n.ID] = unseen{n.Confederation, behind}
-	}
-	h.withdraw(n)
-}
-
-// regainSight leaves it to an ABE that is back to say who is behind it.
-func (h *hub) regainSight(of string) {
-	maps.DeleteFunc(h.unseen, func(_ wire.NodeID, u unseen) bool { return u.behind == of })
-}
-
-func (h *hub) isExcused(id wire.NodeID) bool {
-	_, excused := h.excused.Why(id)
-	_, gone := h.departed.Why(id)
-	return excused || gone
-}
-
-func (h *hub) excuse(id wire.NodeID, source *port) {
-	if delete(h.unseen, id); h.excused.Add(id, "") {
-		h.flood(source, link.AppendID(h.frame[:0], link.Excuse, id))
-	}
-}
 
 // advanceEchoes returns when it is next due.
 func (h *hub) advanceEchoes() time.Duration {
@@ -127,24 +98,6 @@ func (h *hub) advance(e *echo) bool {
 	return true
 }
 
-// outOfReach returns the nodes of a confederation that somebody may be waiting for, and where they were.
-func (h *hub) outOfReach(confederation string) map[wire.NodeID]string {
-	nodes := map[wire.NodeID]string{}
-	for _, m := range h.meshes {
-		for _, site := range m.view.Missing {
-			if site.IsMember() && site.Serves(confederation) && !h.isExcused(site.ID) {
-				nodes[site.ID] = fmt.Sprintf("node %016x on NATS", site.ID)
-			}
-		}
-	}
-	for id, u := range h.unseen {
-		if u.confederation == confederation {
-			nodes[id] = u.behind
-		}
-	}
-	return nodes
-}
-
 // obstacle is empty, or says which part of a confederation may be out of reach.
 func (h *hub) obstacle(e *echo) string {
 	if e.Visitor {
@@ -158,24 +111,6 @@ func (h *hub) obstacle(e *echo) string {
 	}
 	if places := slices.Collect(maps.Values(h.outOfReach(e.Confederation))); len(places) > 0 {
 		return lostSight + slices.Min(places) + ", and waits until they return or are evicted"
-	}
-	return ""
-}
-
-// brokenLink is empty, or names a link that should be up.
-func (h *hub) brokenLink() string {
-	for _, u := range h.uplinks {
-		if u.missing() {
-			return "cannot reach " + u.dialer.String()
-		}
-	}
-	for _, m := range h.meshes {
-		if m.view.Problem != nil {
-			return "cannot reach " + m.String()
-		}
-		if len(m.silent) > 0 {
-			return "has no answer from " + slices.Max(slices.Collect(maps.Values(m.silent))) + " through " + m.String()
-		}
 	}
 	return ""
 }

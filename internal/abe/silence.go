@@ -1,7 +1,6 @@
 package abe
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -70,24 +69,6 @@ func (h *hub) troublesFor(to *port, own []link.Trouble) []link.Trouble {
 		troubles = slices.DeleteFunc(troubles, func(t link.Trouble) bool {
 			return t.Confederation != "" && t.Confederation != to.member.Confederation
 		})
-	}
-	return troubles
-}
-
-// ownTroubles walks all the nodes that are out of sight, so one result serves every port at a beat.
-func (h *hub) ownTroubles() (troubles []link.Trouble) {
-	if broken := h.brokenLink(); broken != "" {
-		return []link.Trouble{{Text: h.self.name + " " + broken}}
-	}
-	if len(h.unseen) == 0 {
-		return nil
-	}
-	places := map[string]string{}
-	for _, u := range h.unseen {
-		places[u.confederation] = max(places[u.confederation], u.behind)
-	}
-	for _, name := range slices.Sorted(maps.Keys(places)) {
-		troubles = append(troubles, link.Trouble{Confederation: name, Text: h.self.name + " " + lostSight + places[name]})
 	}
 	return troubles
 }
