@@ -36,6 +36,10 @@ func TestNewcomerWaitsForMembersBeyondABreak(t *testing.T) {
 	other := open(t, "another", root)
 	visitor := visit(t, "test", root)
 	group{other, visitor}.each("ready in spite of the break", func(m *member) bool { return m.ready })
+	visitor.Optional(visitor.peers[g[1].ID()]) // as it does with everybody, which must not let a newcomer through
+	visitor.send(1, wire.Urgent, g[0])
+	group{visitor, g[0]}.until("heard", func() bool { return len(g[0].got) > 0 })
+	g.heldBack(t, root)
 	c.unplugged.Unlock()
 	append(g, newcomer).until("ready", func() bool { return newcomer.ready })
 	if _, known := newcomer.peers[g[1].ID()]; !known {

@@ -96,6 +96,7 @@ func TestSilentMemberIsLostAfterTheTimeout(t *testing.T) {
 func TestMemberThatDiesWithItsABEIsNamedAndCanBeEvicted(t *testing.T) {
 	onPaths(t, "tcp", func(l *lab, servers []*program, places []string) {
 		ann, bob, cat := l.trio(places)
+		l.inspect(places[0], func(context.Context, *alsp.Inspector) error { return nil }) // a look must change nothing
 		servers[1].kill()
 		bob.kill()
 		dan := l.member("dan", places[0], "step")

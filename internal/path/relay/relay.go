@@ -174,9 +174,9 @@ func (p *Path) Report(id wire.NodeID, why string) {
 	}
 }
 
-// Excuse implements stream.Path.
+// Excuse implements stream.Path. An ABE takes it to mean that nobody waits for the peer, which a visitor cannot say.
 func (p *Path) Excuse(peer wire.Peer) {
-	if id := p.ids.Get(int(peer)); id != 0 {
+	if id := p.ids.Get(int(peer)); id != 0 && !p.Visitor {
 		p.excused.Set(int(peer), true)
 		p.queue(link.AppendID(p.frame[:0], link.Excuse, id))
 	}
