@@ -229,7 +229,7 @@ func (c *Core) askForMissing(o *store.Object, want *interest.Want, from *store.H
 func (c *Core) reconsider(before *interest.Table, when tag) {
 	for _, o := range c.objects.All() {
 		want := c.subscribed.Wants[o.Class]
-		if want == before.Wants[o.Class] {
+		if want.Same(before.Wants[o.Class]) {
 			continue
 		}
 		from := o.Owner()

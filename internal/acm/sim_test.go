@@ -12,18 +12,24 @@ import (
 
 var (
 	seeds = flag.Uint64("seeds", 300, "how many seeds each simulation tries")
+	after = flag.Uint64("after", 0, "skip this many seeds first, to run a long search in pieces")
 	seed  = flag.Uint64("seed", 0, "run this one seed, and print what every member says and hears")
 )
 
-// telling are seeds beyond the usual ones that have found a fault: an object revived after a rejoin, two owners
-// after a request from a newcomer (twice), and a loss that waited for a member that had resigned during a save.
-var telling = []uint64{7821, 11263, 17741, 16672}
+// telling are seeds beyond the usual ones that have found a fault.
+var telling = []uint64{
+	7821,         // an object revived after a rejoin
+	11263, 17741, // two owners after a request from a newcomer
+	16672,               // a loss that waited for a member that had resigned during a save
+	20436, 22989, 24291, // a joiner that started before the last grant of a member that was resigning
+	25300, // a restored member that took an unchanged subscription for a new one
+}
 
 // simulate runs a scenario for each seed. A seed and a commit reproduce a failure.
 func simulate(t *testing.T, scenario func(*plan)) {
 	chosen, failures := slices.Clone(telling), 0
 	for s := range *seeds {
-		chosen = append(chosen, s+1)
+		chosen = append(chosen, *after+s+1)
 	}
 	if *seed != 0 {
 		chosen = []uint64{*seed}

@@ -68,6 +68,8 @@ func (c *Core) onStart(m *member, r *wire.Reader) {
 		c.countIn(m, declared)
 	} else if woken {
 		m.late, m.startsAt = c.joining.running, c.earliestStart(m)
+	} else if m.late && !m.Observer && attempt != 0 { // a member may have left since, without welcoming it
+		m.startsAt = simtime.Max(m.startsAt, c.earliestStart(m))
 	}
 	if attempt == 0 {
 		return

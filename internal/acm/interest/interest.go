@@ -92,6 +92,11 @@ func (w *Want) Has(slot int) bool {
 	return w != nil && slot < len(w.Since) && w.Since[slot] != Unwanted
 }
 
+// Same reports whether two wants, which may be nil, select alike. Their identity would not outlast a save.
+func (w *Want) Same(o *Want) bool {
+	return w == o || w != nil && o != nil && slices.Equal(w.Since, o.Since) && slices.Equal(w.Create, o.Create) && w.from.Filter == o.from.Filter
+}
+
 // AnyEpoch is later than every epoch.
 const AnyEpoch = Unwanted - 1
 
