@@ -13,7 +13,7 @@ import (
 )
 
 func (c *Core) onLockReply(in *incoming) {
-	q := c.locks.open.get(in.Aux)
+	q := c.locks.open.get(in.Aux &^ valuesAhead)
 	if q == nil || !slices.Contains(q.waiting, in.from) {
 		return
 	}
@@ -23,7 +23,7 @@ func (c *Core) onLockReply(in *incoming) {
 		if i < 0 {
 			continue
 		}
-		part, v, generation := &q.parts[i], verdict(e.Generation&(1<<verdictBits-1)), e.Generation>>verdictBits
+		part, v, generation := &q.parts[i], verdict(e.Generation&verdictMask), e.Generation>>verdictBits
 		part.generation = max(part.generation, generation)
 		if e.Value != nil && (part.value.Value == nil || part.value.Generation < generation) {
 			part.value = record.Entry{Generation: generation, Value: bytes.Clone(e.Value)}
@@ -33,13 +33,18 @@ func (c *Core) onLockReply(in *incoming) {
 			part.opposed, settled = v == refused, append(settled, e.Slot)
 		}
 	}
-	c.conclude(q, in.from, settled, &in.record)
+	if in.Aux&valuesAhead == 0 {
+		c.conclude(q, in.from, settled, &in.record)
+	}
 }
 
 // conclude counts a member's reply or departure, and answers for the settled slots, or for all after the last.
 func (c *Core) conclude(q *lockRequest, from *member, settled []int, r *record.Record) {
 	q.waiting = slices.DeleteFunc(q.waiting, func(m *member) bool { return m == from })
 	o := c.known(q.object)
+	if o != nil && int(o.Class) != q.class { // a member that rejoined has used the number again
+		o = nil
+	}
 	var granted, denied, taken []int
 	q.parts = slices.DeleteFunc(q.parts, func(part lockPart) bool {
 		switch {
@@ -47,7 +52,7 @@ func (c *Core) conclude(q *lockRequest, from *member, settled []int, r *record.R
 			return false
 		case lockOf(o, part.slot) == store.Locked:
 			granted = append(granted, part.slot)
-		case o == nil || part.opposed || lockOf(o, part.slot) == store.Releasing:
+		case o == nil || part.opposed || lockOf(o, part.slot) == store.Releasing || !q.hasAsked(o.Tenure(part.slot).Holder):
 			denied = append(denied, part.slot)
 		default:
 			c.takeOver(o, &part)
@@ -71,6 +76,11 @@ func (c *Core) conclude(q *lockRequest, from *member, settled []int, r *record.R
 	}
 	c.deliverSlots(Granted, when, &c.self.Holder, o, granted)
 	c.deliverSlots(Denied, when, &c.self.Holder, o, denied)
+}
+
+// hasAsked reports whether a holder has had its say, or has left. One that came after the request has not.
+func (q *lockRequest) hasAsked(holder *store.Holder) bool {
+	return !holder.Present || slices.ContainsFunc(q.asked, func(m *member) bool { return &m.Holder == holder })
 }
 
 func (c *Core) takeOver(o *store.Object, part *lockPart) {

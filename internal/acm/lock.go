@@ -1,7 +1,6 @@
 package acm
 
 import (
-	"math"
 	"slices"
 
 	"github.com/alsp/alsp/internal/acm/record"
@@ -30,7 +29,11 @@ const (
 	refused             // the holder says no
 	yielded             // the holder says yes
 	verdictBits = 2
+	verdictMask = 1<<verdictBits - 1
 )
+
+// valuesAhead is set in the number of a reply that only carries a value for which the true reply has no room.
+const valuesAhead = 1 << 63
 
 type lockRequest struct {
 	number  uint64 // from a Lamport clock, which orders untimed requests
@@ -150,7 +153,7 @@ func (c *Core) replyFor(m *member, q *lockRequest) {
 func (c *Core) onLockRequest(in *incoming) {
 	timed, when := in.record.Timed(), c.answerAt(&in.record)
 	ordered := when.Time >= 0
-	if c.locks.clock = max(c.locks.clock, min(in.Aux, math.MaxInt64)); !timed && in.from != c.self { // so that it cannot wrap round
+	if c.locks.clock = max(c.locks.clock, min(in.Aux, valuesAhead/2)); !timed && in.from != c.self { // so that it stays below that bit
 		in.from.claiming = true
 	}
 	origin := c.originOf(in.from, in.Origin)
@@ -183,19 +186,33 @@ func (c *Core) onLockRequest(in *incoming) {
 		reply.Generation = reply.Generation<<verdictBits | uint32(v)
 		replies[i] = reply
 	}
-	from, class, number := in.from, in.Class, in.Aux // in points into scratch space that sending reuses
-	b := record.AppendSubject(c.begin(record.LockReply, when), id.Origin, id.Number, class, number)
-	for _, reply := range replies {
-		b = reply.Append(b)
-	}
-	c.send(c.to(from), when, b)
+	c.sendReply(in, id, when, replies)
 	c.repeatDelete(o)
 	if len(leaving) > 0 {
 		c.remember(when, c.aboutSlots(record.Handover, when, o, leaving))
 	}
-	if len(wanted) > 0 && from != c.self {
-		c.tellWanted(from, o, wanted, ordered)
+	if len(wanted) > 0 && in.from != c.self {
+		c.tellWanted(in.from, o, wanted, ordered)
 	}
+}
+
+func (c *Core) sendReply(in *incoming, id model.ObjectID, when tag, replies []record.Entry) {
+	send := func(number uint64, entries ...record.Entry) {
+		b := record.AppendSubject(c.begin(record.LockReply, when), id.Origin, id.Number, in.Class, number)
+		for _, e := range entries {
+			b = e.Append(b)
+		}
+		c.send(c.to(in.from), when, b)
+	}
+	size := 0
+	for i, reply := range replies {
+		if size += len(reply.Value); size > record.MaxSize && reply.Value != nil {
+			reply.Generation &^= verdictMask
+			send(in.Aux|valuesAhead, reply)
+			replies[i].Value = nil
+		}
+	}
+	send(in.Aux, replies...)
 }
 
 func lockOf(o *store.Object, slot int) store.Lock {

@@ -1,6 +1,7 @@
 package acm
 
 import (
+	"bytes"
 	"errors"
 	"go/ast"
 	"go/parser"
@@ -11,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/alsp/alsp/internal/acm/interest"
+	"github.com/alsp/alsp/internal/acm/record"
 	"github.com/alsp/alsp/internal/acm/store"
 	"github.com/alsp/alsp/internal/refusal"
 	"github.com/alsp/alsp/internal/simtime"
@@ -21,35 +23,57 @@ import (
 // pipe is one end of a network of two cores that loses no time.
 type pipe struct {
 	*Core
-	out     []byte
-	dropped string
+	out []byte
 }
 
 func (p *pipe) Send(_ []wire.Peer, record []byte, _ wire.Key) { p.out = append(p.out, record...) }
 func (p *pipe) Hint(wire.Hint)                                {}
 func (p *pipe) Optional(wire.Peer)                            {}
-func (p *pipe) Drop(_ wire.Peer, why string)                  { p.dropped = why }
+func (p *pipe) Drop(wire.Peer, string)                        {}
 
 type pair [2]*pipe
 
-var pairModel = model.MustParse(`{name: pair, objects: {Unit: {a: float64, b: float64, c: float64, d: float64}}, interactions: {Ping: {n: int64}}}`)
+var pairModel = model.MustParse(`{name: pair, objects: {Unit: {a: float64, b: float64, c: float64, d: float64}, Crate: {load: bytes, lid: bytes}}, interactions: {Ping: {n: int64}}}`)
 
 func newPair(t testing.TB) (p pair) {
-	for i, name := range []string{"x", "y"} {
-		p[i] = new(pipe)
-		p[i].Core = New(Config{ID: wire.NodeID(100 + i), Name: name, Lookahead: 1, Model: pairModel, Expect: []string{"x", "y"}}, p[i])
-		p[i].Up(0, wire.NodeID(101-i))
-		p[i].Ready()
-	}
+	p = pair{newPipe("x", 100, 101), newPipe("y", 101, 100)}
 	p.finish()
-	for _, c := range p {
-		if err := errors.Join(c.Publish("Unit", nil), c.Subscribe("Unit", interest.Subscription{}), c.PublishKind("Ping", true),
-			c.SubscribeKind("Ping", Pass), c.Start()); err != nil {
-			t.Fatal(err)
-		}
-	}
+	p[0].start(t)
+	p[1].start(t)
 	p.finish()
 	return p
+}
+
+func newPipe(name string, id, other wire.NodeID) *pipe {
+	p := new(pipe)
+	p.Core = New(Config{ID: id, Name: name, Lookahead: 1, Model: pairModel, Expect: []string{"x", "y"}}, p)
+	p.Up(0, other)
+	p.Ready()
+	return p
+}
+
+func (p *pipe) start(t testing.TB) {
+	must(t, p.Publish("Unit", nil), p.Publish("Crate", nil), p.Subscribe("Unit", interest.Subscription{}),
+		p.PublishKind("Ping", true), p.SubscribeKind("Ping", Pass), p.Start())
+}
+
+func must(t testing.TB, errs ...error) {
+	t.Helper()
+	if err := errors.Join(errs...); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (p *pipe) register(t testing.TB, number uint64, class string, unlocked ...string) model.ObjectID {
+	id, err := p.Register(number, class, unlocked)
+	must(t, err)
+	return id
+}
+
+// advance takes both members to a time, and counts the deliveries.
+func (p pair) advance(t testing.TB, to simtime.Time) int {
+	must(t, p[0].Advance(Advancing, to), p[1].Advance(Advancing, to))
+	return p.finish()
 }
 
 // finish runs both waits as far as they go, and counts the deliveries.
@@ -73,9 +97,7 @@ func (p pair) finish() (delivered int) {
 func (p pair) stepper(t testing.TB) func() {
 	for _, c := range p {
 		for number := range uint64(100) {
-			if _, err := c.Register(number, "Unit", nil); err != nil {
-				t.Fatal(err)
-			}
+			c.register(t, number, "Unit")
 		}
 	}
 	return func() {
@@ -116,9 +138,7 @@ func TestVerifyFindsPlantedFaults(t *testing.T) {
 	twice, forgotten := model.ObjectID{Origin: "y", Number: 3}, model.ObjectID{Origin: "y", Number: 4}
 	p[0].known(twice).Slots[1].Lock = store.Locked
 	p[1].known(forgotten).Slots[2].Lock = store.Gone
-	if err := p[0].Verify(); err != nil {
-		t.Fatal(err)
-	}
+	must(t, p[0].Verify())
 	p.finish()
 	want := []Inconsistency{{twice, "a", "locked by both x and y"}, {forgotten, "b", "its holder y does not have it"}}
 	if got := p[0].Faults(); !slices.Equal(got, want) {
@@ -129,15 +149,12 @@ func TestVerifyFindsPlantedFaults(t *testing.T) {
 // Subscriptions bring all that there is, so a gap in a create set has to be planted.
 func TestWhatACreateSetLacksIsAskedFor(t *testing.T) {
 	p := newPair(t)
-	x, y, unit := p[0], p[1], model.ObjectID{Origin: "y", Number: 1}
+	x, y, unit := p[0], p[1], p[1].register(t, 1, "Unit")
 	step := func(errs ...error) (delivered int) {
-		if err := errors.Join(append(errs, x.Advance(Advancing, x.Now()+1), y.Advance(Advancing, y.Now()+1))...); err != nil {
-			t.Fatal(err)
-		}
-		return p.finish()
+		must(t, errs...)
+		return p.advance(t, x.Now()+1)
 	}
-	_, err := y.Register(1, "Unit", nil)
-	step(err, x.Subscribe("Unit", interest.Subscription{Create: []string{"a", "b"}}), y.Update(unit, 1, []Value{Float("a", 1), Float("b", 2)}))
+	step(x.Subscribe("Unit", interest.Subscription{Create: []string{"a", "b"}}), y.Update(unit, 1, []Value{Float("a", 1), Float("b", 2)}))
 	step()
 	ghost := x.known(unit)
 	ghost.Shown = false
@@ -173,6 +190,69 @@ func TestAnInterruptedWaitStillBinds(t *testing.T) {
 	}
 }
 
+func TestALockBringsValuesThatNoOneRecordCouldHold(t *testing.T) {
+	p := newPair(t)
+	x, y, crate, both := p[0], p[1], p[1].register(t, 1, "Crate"), []string{"load", "lid"}
+	large := bytes.Repeat([]byte{7}, 16<<20)
+	must(t, x.Subscribe("Crate", interest.Subscription{Interest: []string{}}), y.Update(crate, 1, nil),
+		y.Update(crate, 1, []Value{Opaque("load", large)}), y.Update(crate, 1, []Value{Opaque("lid", large)}), y.Unlock(crate, 1, both))
+	p.advance(t, 1)
+	p.advance(t, 2)
+	must(t, x.Lock(crate, 3, both))
+	p.advance(t, 3)
+	p.advance(t, 4)
+	if len(x.Lost()) > 0 || !x.Owns(crate, 1) || !x.Owns(crate, 2) {
+		t.Fatalf("x has not got the locks, and has lost %q", x.Lost())
+	}
+	if o := x.known(crate); !bytes.Equal(o.Value(1), large) || !bytes.Equal(o.Value(2), large) {
+		t.Error("the values did not come with the locks")
+	}
+}
+
+func TestALockRequestDoesNotPassToTheNextObjectOfItsNumber(t *testing.T) {
+	for _, class := range []string{"Unit", "Crate"} {
+		p := newPair(t)
+		x, id := p[0], p[1].register(t, 1, "Unit")
+		must(t, x.Subscribe("Crate", interest.Subscription{}), p[1].Update(id, 1, nil))
+		p.advance(t, 1)
+		must(t, x.Lock(id, 10, []string{"d"}), p[1].Resign(false), x.Advance(Advancing, 3))
+		p.finish()
+		x.Down(0, "it has resigned")
+
+		x.Up(0, 102)
+		p[1] = newPipe("y", 102, 100)
+		p.finish()
+		p[1].start(t)
+		p.finish()
+		must(t, p[1].Update(p[1].register(t, 1, class), 5, nil))
+		p.advance(t, 10)
+		if p.advance(t, 11); x.known(id) == nil || x.Event().Type != Denied {
+			t.Errorf("with a new %s, x gets %v", class, x.Event())
+		}
+	}
+}
+
+func TestWhatWaitsBehindAMarkerCountsAsQueued(t *testing.T) {
+	p := newPair(t)
+	x, y := p[0], p[0].members.byPeer[0]
+	x.self.optional = true // for the lower limit
+	y.marked, y.held = new(save), make([]byte, ObserverQueueLimit, ObserverQueueLimit+100)
+	must(t, p[1].Interact("Ping", 1, nil))
+	if p.finish(); !errors.Is(x.Err(), refusal.Limit) {
+		t.Errorf("got %v", x.Err())
+	}
+}
+
+func TestASaveWhoseLabelIsAPathIsNotMade(t *testing.T) {
+	p := newPair(t)
+	x := p[0]
+	x.config.Vault, x.members.byPeer[0].Observer = simVault{}, true // whose loss aborts no save
+	x.Data(0, record.End(record.AppendIDs(p[1].control(record.SaveRequest).Fixed(1).Text("../x").Fixed(1).Bool(false), nil)))
+	if len(x.saves.list) > 0 {
+		t.Errorf("the save %q is due", x.DueSave().Label)
+	}
+}
+
 // FuzzRecordsFromAPeer checks that no bytes from another member bring a core down.
 func FuzzRecordsFromAPeer(f *testing.F) {
 	p := newPair(f)
@@ -188,9 +268,7 @@ func FuzzRecordsFromAPeer(f *testing.F) {
 		func() error { return y.Save("s", 3) },
 		func() error { return y.Resign(true) },
 	} {
-		if err := call(); err != nil {
-			f.Fatal(err)
-		}
+		must(f, call())
 		f.Add(slices.Clone(y.out[:min(len(y.out), 400)]))
 		y.out = nil
 	}

@@ -25,7 +25,7 @@ func (c *Core) Data(from wire.Peer, data []byte) {
 	if c.self.optional {
 		limit, advice = ObserverQueueLimit, "this observer has fallen behind; name it among the expected members to make the others wait"
 	}
-	if c.queued() > limit {
+	if c.queued()+len(m.held) > limit {
 		c.Fail(refusal.New(refusal.Limit, "more than %d MiB are queued, the latest from %v: %s", limit>>20, m, advice))
 	}
 }

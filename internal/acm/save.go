@@ -144,6 +144,7 @@ func (c *Core) onSaveRequest(from *member, r *wire.Reader) {
 	case s.joint && !c.joining.running:
 		why = c.self.Name + " is still waiting to start"
 	case CheckLabel(s.Label) != nil:
+		why = "its label is malformed"
 		r.Fail()
 	case c.saves.cut != nil && order(s, c.saves.cut) < 0:
 		why = fmt.Sprintf("the save %q was under way", c.saves.cut.Label)
