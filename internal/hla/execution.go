@@ -191,6 +191,9 @@ func (c *client) destroy(r *pb.DestroyFederationExecutionRequest) (pb.Message, e
 		if joined := x.joined(); len(joined) > 0 {
 			return throw("FederatesCurrentlyJoined", "%s still has %d members, such as %s: they must resign first", x.name, len(joined), joined[0].Name)
 		}
+		if i := slices.IndexFunc(x.federates, func(f *federate) bool { return !f.closed }); i >= 0 {
+			return throw("FederatesCurrentlyJoined", "%s is joining %s", x.federates[i].name, x.name)
+		}
 		return x.destroy(c.session)
 	})
 }

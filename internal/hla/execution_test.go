@@ -166,6 +166,30 @@ func TestResign(t *testing.T) {
 	b.must("getObjectInstanceName", kept)
 }
 
+func TestARejoinThatWaitsForTheOthersLetsThemResign(t *testing.T) {
+	a := newWorld(t).join("a")
+	c, car, speed := a.join("c"), a.car(), a.attributes("speed")
+	c.must("publishObjectClassAttributes", c.class("Car"), speed)
+	c.follow("Car", "speed")
+	c.gets("discoverObjectInstance")
+	a.must("unconditionalAttributeOwnershipDivestiture", car, speed)
+	c.gets("requestAttributeOwnershipAssumption")
+	c.must("attributeOwnershipAcquisition", car, speed)
+	c.gets("attributeOwnershipAcquisitionNotification")
+	c.constrain()
+	a.regulate(1).resign() // the car goes only when c advances
+
+	a.send(newMessage(pb.Calls[:], "joinFederationExecutionWithName", "a", "test", "Traffic"))
+	a.client.Flush()
+	for joining := false; !joining; c.quiet() {
+		a.inside(func(x *federation) { joining = len(x.federates) == 2 })
+	}
+	c.resign()
+	if err := a.client.Sync(a.ctx); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestServersShareAFederation(t *testing.T) {
 	one := emptyWorld(t)
 	two, three := one.another(), one.another()

@@ -66,6 +66,16 @@ func (w *world) another() *world {
 	return &other
 }
 
+// inside runs do with the server's part of the federation locked.
+func (w *world) inside(do func(*federation)) {
+	w.server.mu.Lock()
+	x := w.server.federations["Traffic"]
+	w.server.mu.Unlock()
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	do(x)
+}
+
 // user is a federate under test.
 type user struct {
 	*world

@@ -90,7 +90,7 @@ func (x *federation) join(c *client, name, federateType string, more *model.Mode
 	f.reset()
 	x.federates, f.touched = append(x.federates, f), true
 	x.watch(f.member, x.exposed)
-	err = x.await(c.session, func() bool { return f.joined || f.core.Err() != nil })
+	err = f.awaitStart()
 	if err = errors.Join(err, f.core.Err()); err == nil {
 		if err = f.admit(); err != nil {
 			return nil, err
@@ -104,6 +104,24 @@ func (x *federation) join(c *client, name, federateType string, more *model.Mode
 		return nil, throw("InconsistentFOM", "%v", err)
 	}
 	return nil, err
+}
+
+// briefJoin is how long a join may keep other visitors out. One that lasts may be waiting for them to resign.
+const briefJoin = time.Second
+
+func (f *federate) awaitStart() error {
+	x, began := f.federation, time.Now()
+	over := func() bool { return f.joined || f.core.Err() != nil }
+	if err := x.await(f.session, func() bool { return over() || time.Since(began) > briefJoin }); err != nil || over() {
+		return err
+	}
+	x.server.options.Logger.Info("a join waits for a member to answer, or to advance past the last federate of that name", "federation", x.name, "federate", f.name)
+	x.gate.Unlock()
+	err := x.await(f.session, over)
+	x.mu.Unlock()
+	x.gate.Lock()
+	x.mu.Lock()
+	return err
 }
 
 func (f *federate) introduce(federateType string) {

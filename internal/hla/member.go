@@ -19,7 +19,7 @@ type federation struct {
 	server   *Server
 	name     string
 	visitors int        // guarded by the server's mutex
-	gate     sync.Mutex // held for a whole visit, which lets go of mu to wait
+	gate     sync.Mutex // held for a visit, which lets go of mu to wait; taken before mu
 	direct   bool       // what a node flushes can be polled by another at once
 
 	mu        sync.Mutex // guards all below, and the members

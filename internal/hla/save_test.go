@@ -203,12 +203,9 @@ func TestNewsOfOwnershipIsHeardOnlyIfARestoreFails(t *testing.T) {
 		save("one", a, b)
 		beginRestore("one", a, b)
 		// A transfer that crosses the start of a restore cannot be timed from outside, so its callback is planted.
-		a.server.mu.Lock()
-		x := a.server.federations["Traffic"]
-		a.server.mu.Unlock()
-		x.mu.Lock()
-		x.federates[0].push(&pb.RequestAttributeOwnershipRelease{ObjectInstance: car, CandidateAttributes: speed})
-		x.mu.Unlock()
+		a.inside(func(x *federation) {
+			x.federates[0].push(&pb.RequestAttributeOwnershipRelease{ObjectInstance: car, CandidateAttributes: speed})
+		})
 		a.must("federateRestoreComplete")
 		if succeeds {
 			b.must("federateRestoreComplete")

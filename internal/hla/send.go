@@ -2,11 +2,9 @@ package hla
 
 import (
 	"bytes"
-	"errors"
 
 	"github.com/alsp/alsp/internal/acm"
 	"github.com/alsp/alsp/internal/fedpro/pb"
-	"github.com/alsp/alsp/internal/refusal"
 	"github.com/alsp/alsp/internal/simtime"
 	"github.com/alsp/alsp/internal/wire"
 )
@@ -254,12 +252,13 @@ func (f *federate) delete(h *pb.ObjectInstanceHandle, m *message) error {
 	if err != nil {
 		return err
 	}
-	d := delivery{order: o.deliveryOf(o.known.attributes[0]).order}
+	privilege := o.known.attributes[0]
+	if !f.owns(o, privilege) {
+		return throw("DeletePrivilegeNotHeld", "%s does not own %v of %v: acquire it first", f.name, privilege, o)
+	}
+	d := delivery{order: o.deliveryOf(privilege).order}
 	if err = f.checkStamp(m, d); err == nil {
 		err = f.core.Delete(o.id, f.annotate(m, d))
-	}
-	if errors.Is(err, refusal.NotOwner) || o.managed() {
-		return throw("DeletePrivilegeNotHeld", "%s does not own HLAprivilegeToDeleteObject of %v: acquire it first", f.name, o)
 	}
 	if err != nil {
 		return err

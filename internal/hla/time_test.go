@@ -209,6 +209,16 @@ func TestADeletionHasTheOrderOfThePrivilege(t *testing.T) {
 	}
 }
 
+func TestAnObjectWhoseRemovalIsHeldIsStillAnothers(t *testing.T) {
+	sender, receiver, _ := timedPair(newWorld(t), 1)
+	receiver.follow("Car", "speed")
+	car := sender.car()
+	receiver.gets("discoverObjectInstance")
+	sender.must("deleteObjectInstance", car)
+	receiver.quiet()
+	receiver.refuses("DeletePrivilegeNotHeld", "deleteObjectInstance", car)
+}
+
 func TestReceiveOrder(t *testing.T) {
 	sender, receiver, horn := timedPair(newWorld(t), 1)
 	receiver.refuses("AsynchronousDeliveryAlreadyDisabled", "disableAsynchronousDelivery")
