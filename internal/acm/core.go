@@ -151,6 +151,11 @@ func New(config Config, net wire.Sender) *Core {
 		joining: newJoining(config.Expect),
 		wait:    wait{mode: Joining},
 		hint:    wire.Hint{Bound: wire.Never},
+
+		published: publications{map[string][]string{}, map[string]bool{}},
+		transfers: transfers{reserved: map[slotRef]*member{}},
+		syncs:     syncs{map[string]uint64{}, map[string]bool{}},
+		saves:     saves{byID: map[uint64]*save{}, leavers: map[string]Leaver{}},
 	}
 	c.steering = newSteering(config.Pace)
 	c.self = &member{id: config.ID, phase: met, lookahead: config.Lookahead, keepOnLoss: config.KeepOnLoss}

@@ -23,9 +23,6 @@ func (c *Core) declarable() error {
 	if c.wait.mode == Starting {
 		return refusal.New(refusal.State, "start is under way: declare before it or after it")
 	}
-	if c.published.classes == nil {
-		c.published = publications{map[string][]string{}, map[string]bool{}}
-	}
 	return nil
 }
 

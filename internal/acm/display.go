@@ -1,9 +1,12 @@
 package acm
 
 import (
+	"github.com/alsp/alsp/internal/acm/store"
 	"github.com/alsp/alsp/internal/simtime"
 	"github.com/alsp/alsp/model"
 )
+
+// This file holds what a simulation or a display can ask without changing anything.
 
 // Optional reports whether we are an observer that nobody waits for.
 func (c *Core) Optional() bool { return c.self.optional }
@@ -35,20 +38,47 @@ func (c *Core) LockHolders(id model.ObjectID) ([]string, error) {
 	}
 	holders := make([]string, len(o.Slots))
 	for slot := range holders {
-		if holder := o.Tenure(slot).Holder; holder != nil && holder.Present {
-			holders[slot] = holder.Name
-		}
+		holders[slot] = holderName(o, slot)
 	}
 	return holders, nil
 }
 
-// filters returns the text of each of our filters, by class.
-func (c *Core) filters() map[string]string {
-	texts := map[string]string{}
-	for class, s := range c.declared().Classes {
-		if s.Filter != "" {
-			texts[class] = s.Filter
+func holderName(o *store.Object, slot int) string {
+	if holder := o.Tenure(slot).Holder; holder.Present {
+		return holder.Name
+	}
+	return ""
+}
+
+// LockState is how an attribute stands with one member.
+type LockState uint8
+
+// The states of an attribute.
+const (
+	Gone LockState = iota
+	Unlocked
+	Locked
+)
+
+func (s LockState) String() string { return [...]string{"gone", "unlocked", "locked"}[s] }
+
+// Locks returns the class of an object and the state of each of its slots, as of the current time.
+func (c *Core) Locks(id model.ObjectID) (*model.Class, []LockState, error) {
+	if err := c.ready(); err != nil {
+		return nil, nil, err
+	}
+	o, err := c.object(id)
+	if err != nil {
+		return nil, nil, err
+	}
+	states, heir := make([]LockState, len(o.Slots)), c.heir() == c.self
+	for slot := range states {
+		switch lock := o.Slots[slot].Lock; {
+		case lock.Owned():
+			states[slot] = Locked
+		case lock == store.Unlocked || lock == store.Leaving || heir && orphaned(o, slot):
+			states[slot] = Unlocked
 		}
 	}
-	return texts
+	return c.classes[o.Class].Class, states, nil
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/alsp/alsp/model"
 )
 
-// This file holds what HLA adds to messages. Only a core with Config.Federate uses it; the others pass it by.
+// This file holds what HLA adds to messages, and what its front end asks about members and objects.
 
 // Extras is what came with the latest delivery besides the Event. It is valid as long as that.
 type Extras struct {
@@ -89,8 +89,8 @@ func (c *Core) NameOf(id model.ObjectID) string {
 
 // HolderOf returns the member that owns an attribute or last did, as far as we have heard, or "" if it has left.
 func (c *Core) HolderOf(id model.ObjectID, slot int) string {
-	if o := c.known(id); o != nil && slot < len(o.Slots) && o.Tenure(slot).Holder.Present {
-		return o.Tenure(slot).Holder.Name
+	if o := c.known(id); o != nil && slot < len(o.Slots) {
+		return holderName(o, slot)
 	}
 	return ""
 }
@@ -108,9 +108,7 @@ type MemberInfo struct {
 func (c *Core) Members() []MemberInfo { return describeMembers(c.filter((*member).live)) }
 
 // Admitted is Members with those that have yet to start.
-func (c *Core) Admitted() []MemberInfo {
-	return describeMembers(c.filter(func(m *member) bool { return m.live() || m.connected && m.phase == admitted }))
-}
+func (c *Core) Admitted() []MemberInfo { return describeMembers(c.filter((*member).accepted)) }
 
 func describeMembers(members []*member) (infos []MemberInfo) {
 	for _, m := range members {
@@ -205,21 +203,4 @@ func (c *Core) onRetract(m *member, r *wire.Reader) {
 	if !void(c.events.Runs(), m, retraction, stamp, func(*record.Record, *record.Subject) {}) && c.config.Federate {
 		c.enqueue(m, record.Dispatch, c.control(record.Retracted).Uint(retraction))
 	}
-}
-
-// Freeze returns our part of a save for Restore, at a moment when the federates have agreed that nothing is in flight.
-func (c *Core) Freeze(state []byte) []byte {
-	return appendInFlight(c.appendState(wire.Buffer(nil).Bytes(state)), nil)
-}
-
-// Restart makes every member return to a save. The nonce tells this return from any other.
-func (c *Core) Restart(label string, nonce uint64) { c.beginRestart(label, nonce) }
-
-// Extend adds to the model, here and at every other member.
-func (c *Core) Extend(more *model.Model) error {
-	merged, err := c.model.Extend(more)
-	if err == nil {
-		c.grow(merged)
-	}
-	return err
 }

@@ -3,6 +3,7 @@ package acm
 import (
 	"github.com/alsp/alsp/internal/acm/record"
 	"github.com/alsp/alsp/internal/simtime"
+	"github.com/alsp/alsp/internal/wire"
 )
 
 // This file holds what federates need to come to rest for Freeze. HLA saves with every federate standing still,
@@ -34,11 +35,21 @@ func (c *Core) Transmitted() uint64 { return c.transmitted }
 // QueuedMessages counts the updates, deletes and interactions that wait for their time.
 func (c *Core) QueuedMessages() (count int) {
 	for _, queued := range c.events.Runs() {
-		record.Each(queued.Data, func(r *record.Record) {
-			if r.Kind <= record.Delete {
-				count++
-			}
-		})
+		count += messagesIn(queued)
 	}
 	return count
+}
+
+func messagesIn(queued *run) (count int) {
+	record.Each(queued.Data, func(r *record.Record) {
+		if r.Kind <= record.Delete {
+			count++
+		}
+	})
+	return count
+}
+
+// Freeze returns our part of a save for Restore, at a moment when the federates have agreed that nothing is in flight.
+func (c *Core) Freeze(state []byte) []byte {
+	return appendInFlight(c.appendState(wire.Buffer(nil).Bytes(state)), nil)
 }

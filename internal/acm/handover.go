@@ -40,7 +40,7 @@ func (c *Core) onLockReply(in *incoming) {
 
 // conclude counts a member's reply or departure, and answers for the settled slots, or for all after the last.
 func (c *Core) conclude(q *lockRequest, from *member, settled []int, r *record.Record) {
-	q.waiting = slices.DeleteFunc(q.waiting, func(m *member) bool { return m == from })
+	q.waiting = without(q.waiting, from)
 	o := c.known(q.object)
 	if o != nil && int(o.Class) != q.class { // a member that rejoined has used the number again
 		o = nil
@@ -243,37 +243,4 @@ func (c *Core) moveLocks(o *store.Object, entries []byte, from, to store.Lock) (
 		}
 	}
 	return moved
-}
-
-// LockState is how an attribute stands with one member.
-type LockState uint8
-
-// The states of an attribute.
-const (
-	Gone LockState = iota
-	Unlocked
-	Locked
-)
-
-func (s LockState) String() string { return [...]string{"gone", "unlocked", "locked"}[s] }
-
-// Locks returns the class of an object and the state of each of its slots, as of the current time.
-func (c *Core) Locks(id model.ObjectID) (*model.Class, []LockState, error) {
-	if err := c.ready(); err != nil {
-		return nil, nil, err
-	}
-	o, err := c.object(id)
-	if err != nil {
-		return nil, nil, err
-	}
-	states, heir := make([]LockState, len(o.Slots)), c.heir() == c.self
-	for slot := range states {
-		switch lock := o.Slots[slot].Lock; {
-		case lock.Owned():
-			states[slot] = Locked
-		case lock == store.Unlocked || lock == store.Leaving || heir && orphaned(o, slot):
-			states[slot] = Unlocked
-		}
-	}
-	return c.classes[o.Class].Class, states, nil
 }

@@ -210,7 +210,7 @@ func (c *Core) clash(m *member, senior bool, why error) {
 // accept answers m's hello, unless the member that had its name has yet to leave.
 func (c *Core) accept(m *member) {
 	stays := func(o *member) bool {
-		return o.connected && (o.phase == admitted || o.phase == started) || c.losses.pending(o.id) || c.sharesDoomedObjects(o)
+		return o.accepted() || c.losses.pending(o.id) || c.sharesDoomedObjects(o)
 	}
 	if !slices.Contains(c.members.unanswered, m) || m.phase == met && c.members.hasNamesake(m, stays) {
 		return

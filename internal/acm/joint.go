@@ -24,7 +24,7 @@ type jointState struct {
 	verdict   string
 }
 
-func (m *member) native() bool { return m.live() && !m.federate && !m.Observer }
+func (m *member) native() bool { return m.active() && !m.federate }
 
 // Natives names the members that a federate's save has to include besides the federates.
 func (c *Core) Natives() []string { return names(c.filter((*member).native)) }

@@ -43,7 +43,7 @@ func (c *Core) Watermark() (simtime.Tag, bool) {
 
 // Over reports whether regulating members have come, and all have gone.
 func (c *Core) Over() bool {
-	return c.joining.sawAny && c.find(func(m *member) bool { return m.connected && m.phase > unmet && m.phase < left && !m.Observer }) == nil
+	return c.joining.sawAny && c.find(func(m *member) bool { return m.connected && m.greeted() && !m.Observer }) == nil
 }
 
 func (c *Core) recorders() *audience {

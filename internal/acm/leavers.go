@@ -40,15 +40,8 @@ func (c *Core) goodbye() wire.Buffer {
 // noteLeaver passes over the members that nobody expected, of which a long run can have any number.
 func (c *Core) noteLeaver(l Leaver) {
 	if _, known := c.saves.leavers[l.Name]; known || c.expects(l.Name) {
-		c.saves.addLeaver(l)
+		c.saves.leavers[l.Name] = l
 	}
-}
-
-func (s *saves) addLeaver(l Leaver) {
-	if s.leavers == nil {
-		s.leavers = map[string]Leaver{}
-	}
-	s.leavers[l.Name] = l
 }
 
 // leavers leaves out those who have a part in a save, or are back.
@@ -74,6 +67,7 @@ func (c *Core) appendLeavers(b wire.Buffer, joiner *member) wire.Buffer {
 
 func (c *Core) readLeavers(r *wire.Reader) {
 	for r.More() {
-		c.saves.addLeaver(readLeaver(r))
+		l := readLeaver(r)
+		c.saves.leavers[l.Name] = l
 	}
 }

@@ -43,6 +43,14 @@ func (l *losses) pending(id wire.NodeID) bool { return l.find(id) != nil }
 
 func (l *losses) includes(id wire.NodeID) bool { return l.closed.Has(id) || l.pending(id) }
 
+// limit returns t, or an earlier tag at which an open loss holds us.
+func (l *losses) limit(t tag) tag {
+	for _, o := range l.open {
+		t = simtime.Min(t, o.hold)
+	}
+	return t
+}
+
 // Lost returns the names of the regulating members that were lost while we ran.
 func (c *Core) Lost() (names []string) {
 	for name := range c.losses.names.All() {
@@ -175,7 +183,7 @@ func (c *Core) hearLoss(from *member, r *wire.Reader, settled bool) {
 }
 
 // awaits leaves out a member whose goodbye is held behind a save's marker. It will not answer, and the save needs time to go on.
-func (l *loss) awaits(m *member) bool { return m.live() && !m.Observer && !m.parting && !l.settled[m] }
+func (l *loss) awaits(m *member) bool { return m.active() && !m.parting && !l.settled[m] }
 
 func (c *Core) settleLosses() {
 	disputed := slices.ContainsFunc(c.losses.open, func(l *loss) bool {
@@ -214,7 +222,7 @@ func (c *Core) decideLoss(l *loss) {
 }
 
 func (c *Core) closeLoss(l *loss) {
-	c.losses.open = slices.DeleteFunc(c.losses.open, func(o *loss) bool { return o == l })
+	c.losses.open = without(c.losses.open, l)
 	c.losses.closed.Add(l.id, l.at)
 	c.clock.DropNotes(l.id)
 	c.acceptWaiting()

@@ -77,8 +77,17 @@ func (m *member) String() string {
 // live reports whether the member has started and is still with us.
 func (m *member) live() bool { return m.phase == started && m.connected }
 
+// active reports whether the member is live and no observer.
+func (m *member) active() bool { return m.live() && !m.Observer }
+
+// accepted reports whether the member has been admitted, started or not, and is still with us.
+func (m *member) accepted() bool { return m.connected && (m.phase == admitted || m.phase == started) }
+
+// greeted reports whether the member has said who it is, and has not left.
+func (m *member) greeted() bool { return m.phase > unmet && m.phase < left }
+
 // regulates reports whether the member holds our time back.
-func (m *member) regulates() bool { return m.live() && !m.Observer && !m.dormant }
+func (m *member) regulates() bool { return m.active() && !m.dormant }
 
 // audience is a set of destinations. It does not change once it is made.
 type audience struct {
@@ -153,11 +162,11 @@ func (r *roster) strike(m *member) {
 	delete(r.byID, m.id)
 }
 
-func without(members []*member, m *member) []*member {
-	if i := slices.Index(members, m); i >= 0 {
-		return slices.Delete(members, i, i+1)
+func without[T comparable](list []T, item T) []T {
+	if i := slices.Index(list, item); i >= 0 {
+		return slices.Delete(list, i, i+1)
 	}
-	return members
+	return list
 }
 
 // tidy forgets a member that is neither connected nor present.

@@ -60,14 +60,14 @@ func (c *Core) Register(number uint64, class string, unlocked []string) (model.O
 	}
 	free, err := ci.slotsOf(unlocked)
 	origin := c.objects[id.Origin]
-	switch {
+	switch taken := origin.Get(number); {
 	case err != nil:
 		return id, err
 	case !ci.published:
 		return id, refusal.New(refusal.NotPublished, "%s is not published: publish it first", ci.Name)
-	case origin.Get(number) != nil && origin.Get(number).Registrant != &c.self.Holder:
+	case taken != nil && taken.Registrant != &c.self.Holder:
 		return id, refusal.New(refusal.Duplicate, "%v has outlived an earlier member of this name: use another number, or restore from a save", id)
-	case origin.Get(number) != nil || origin.Deleted.Has(number):
+	case taken != nil || origin.Deleted.Has(number):
 		return id, refusal.New(refusal.Duplicate, "%v has been registered before: each number is used once", id)
 	}
 	o := origin.Add(number, ci.Index, len(ci.slots))

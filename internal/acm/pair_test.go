@@ -236,7 +236,7 @@ func TestWhatWaitsBehindAMarkerCountsAsQueued(t *testing.T) {
 	p := newPair(t)
 	x, y := p[0], p[0].members.byPeer[0]
 	x.self.optional = true // for the lower limit
-	y.marked, y.held = new(save), make([]byte, ObserverQueueLimit, ObserverQueueLimit+100)
+	y.marked, y.held = new(save), make([]byte, observerQueueLimit, observerQueueLimit+100)
 	must(t, p[1].Interact("Ping", 1, nil))
 	if p.finish(); !errors.Is(x.Err(), refusal.Limit) {
 		t.Errorf("got %v", x.Err())

@@ -10,10 +10,10 @@ import (
 const (
 	// creditBytes of what the simulation could take now make us withhold credit from the senders.
 	creditBytes = 2 << 20
-	// QueueLimit ends the run. Events that wait for time cannot be held back at their sender without deadlock.
-	QueueLimit = 2 << 30
-	// ObserverQueueLimit ends the run of an observer that nobody waits for.
-	ObserverQueueLimit = 256 << 20
+	// queueLimit ends the run. Events that wait for time cannot be held back at their sender without deadlock.
+	queueLimit = 2 << 30
+	// observerQueueLimit ends the run of an observer that nobody waits for.
+	observerQueueLimit = 256 << 20
 )
 
 // Data takes in records from a peer.
@@ -21,9 +21,9 @@ func (c *Core) Data(from wire.Peer, data []byte) {
 	m := c.members.byPeer[from]
 	m.heard++
 	c.absorb(m, data)
-	limit, advice := QueueLimit, "it sends faster than this member's time lets it consume"
+	limit, advice := queueLimit, "it sends faster than this member's time lets it consume"
 	if c.self.optional {
-		limit, advice = ObserverQueueLimit, "this observer has fallen behind; name it among the expected members to make the others wait"
+		limit, advice = observerQueueLimit, "this observer has fallen behind; name it among the expected members to make the others wait"
 	}
 	if c.queued()+len(m.held) > limit {
 		c.Fail(refusal.New(refusal.Limit, "more than %d MiB are queued, the latest from %v: %s", limit>>20, m, advice))

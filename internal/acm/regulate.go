@@ -158,11 +158,8 @@ func (c *Core) releaseEvents() {
 // FlushQueue begins a wait that hands over every queued event, and grants as much of t as is certain.
 // It also returns the time up to which the federate could go if it took those events as they are.
 func (c *Core) FlushQueue(t simtime.Time) (optimistic simtime.Time, err error) {
-	if err := c.free(); err != nil {
+	if err := c.freeFor(t); err != nil {
 		return 0, err
-	}
-	if t < c.now.Time {
-		return 0, refusal.New(refusal.TooEarly, "%v is before the current time %v", t, c.now.Time)
 	}
 	optimistic = t
 	if head := c.events.Head(); head != nil {
@@ -185,10 +182,7 @@ func (c *Core) GALT() (_ simtime.Time, defined bool) {
 	if c.regulating() {
 		ours = c.bound()
 	}
-	galt := c.clock.Certain(ours)
-	for _, l := range c.losses.open {
-		galt = simtime.Min(galt, l.hold)
-	}
+	galt := c.losses.limit(c.clock.Certain(ours))
 	return max(galt.Time, c.horizon.Time), galt != simtime.Never
 }
 
@@ -196,9 +190,7 @@ func (c *Core) GALT() (_ simtime.Time, defined bool) {
 func (c *Core) LITS() (simtime.Time, bool) {
 	lits, defined := c.GALT()
 	for _, queued := range c.events.Runs() {
-		message := false
-		record.Each(queued.Data, func(r *record.Record) { message = message || r.Kind <= record.Delete })
-		if message {
+		if messagesIn(queued) > 0 {
 			return min(lits, queued.Tag.Time), true
 		}
 	}

@@ -81,9 +81,6 @@ type saves struct {
 }
 
 func (s *saves) get(id uint64) *save {
-	if s.byID == nil {
-		s.byID = map[uint64]*save{}
-	}
 	if s.byID[id] == nil && !s.ended.Has(id) {
 		s.byID[id] = &save{ID: id, marked: map[*member]bool{}, durable: map[*member]bool{}}
 	}
@@ -359,7 +356,7 @@ func (c *Core) end(s *save) {
 		c.saves.cut = nil
 	}
 	delete(c.saves.byID, s.ID)
-	c.saves.list = slices.DeleteFunc(c.saves.list, func(o *save) bool { return o == s })
+	c.saves.list = without(c.saves.list, s)
 	c.saves.ended.Add(s.ID, struct{}{})
 	if s.part, s.inFlight = nil, nil; !s.Periodic {
 		c.saves.last = s
@@ -388,7 +385,7 @@ func (c *Core) excuse(m *member) {
 // accountFor notes that a stray has nothing more in flight that the save needs.
 func (c *Core) accountFor(m *member, saveID uint64) {
 	if s := c.saves.cut; s != nil && s.ID == saveID {
-		s.strays = slices.DeleteFunc(s.strays, func(o *member) bool { return o == m })
+		s.strays = without(s.strays, m)
 		c.tryWriting(s)
 	}
 }
@@ -398,7 +395,7 @@ func (c *Core) leaveSaves() {
 	for _, s := range slices.Clone(c.saves.list) {
 		c.release(s)
 		if s.Periodic && s != c.saves.cut {
-			c.saves.list = slices.DeleteFunc(c.saves.list, func(o *save) bool { return o == s })
+			c.saves.list = without(c.saves.list, s)
 			delete(c.saves.byID, s.ID)
 		} else {
 			c.tryCommitting(s)

@@ -181,3 +181,12 @@ func (c *Core) renumber(m *member, r *record.Record) bool {
 	c.renumbered = record.End(b)
 	return r.Parse(b)
 }
+
+// Extend adds to the model, here and at every other member.
+func (c *Core) Extend(more *model.Model) error {
+	merged, err := c.model.Extend(more)
+	if err == nil {
+		c.grow(merged)
+	}
+	return err
+}

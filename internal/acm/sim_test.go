@@ -238,7 +238,7 @@ func restoreInPlace(w *world, au *audit) {
 		w.disk.committed = saves[len(saves)-1:]
 		a := w.running()[w.rng.IntN(len(names))]
 		w.trace("%s > restore %+v", a.name, w.disk.committed[0])
-		a.core.beginRestart(w.disk.committed[0].Label, 1)
+		a.core.Restart(w.disk.committed[0].Label, 1)
 		a.blocked, au.restarted = false, true
 	}
 }

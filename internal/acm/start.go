@@ -166,7 +166,7 @@ func (c *Core) overlooks(id wire.NodeID) bool {
 
 // owesWelcome reports whether our start waits for m. A node that has not said hello waits for us instead.
 func (c *Core) owesWelcome(m *member) bool {
-	return m.connected && m.phase > unmet && m.phase < left && !m.optional && m.welcomed != c.joining.attempt
+	return m.connected && m.greeted() && !m.optional && m.welcomed != c.joining.attempt
 }
 
 // missing returns the expected members that have not said start.

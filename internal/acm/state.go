@@ -94,7 +94,6 @@ func (c *Core) appendDeclarations(b wire.Buffer) wire.Buffer {
 }
 
 func (c *Core) readDeclarations(r *wire.Reader) {
-	c.published = publications{map[string][]string{}, map[string]bool{}}
 	for range r.Count() {
 		class, all := r.Text(), r.Bool()
 		if c.published.classes[class] = append([]string{}, record.ReadNames(r)...); all {
@@ -109,7 +108,7 @@ func (c *Core) readDeclarations(r *wire.Reader) {
 	for range r.Count() {
 		c.coming = append(c.coming, interest.ReadTable(r, c.model))
 	}
-	c.syncs = syncs{readCounts(r), map[string]bool{}}
+	c.syncs.passed = readCounts(r)
 	for _, label := range record.ReadNames(r) {
 		c.syncs.missed[label] = true
 	}

@@ -17,9 +17,6 @@ type syncs struct {
 }
 
 func (s *syncs) pass(label string, count uint64) {
-	if s.passed == nil {
-		s.passed, s.missed = map[string]uint64{}, map[string]bool{}
-	}
 	s.passed[label] = max(s.passed[label], count)
 }
 
@@ -95,7 +92,7 @@ func (c *Core) owesSync(m *member) bool {
 	if len(m.card) > 0 { // its front end has synchronisation points of its own
 		return false
 	}
-	return m.connected && (m.phase == admitted || m.phase == started) && !m.optional && !m.recorder && m.syncs[c.wait.label] <= c.syncs.passed[c.wait.label]
+	return m.accepted() && !m.optional && !m.recorder && m.syncs[c.wait.label] <= c.syncs.passed[c.wait.label]
 }
 
 func (c *Core) stepSync() Step {

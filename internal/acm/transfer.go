@@ -64,18 +64,11 @@ func (c *Core) Divest(id model.ObjectID, attributes []string, to string, tag []b
 		to = ""
 	} else {
 		for _, slot := range slots {
-			c.transfers.reserve(o, slot, acquirer)
+			c.transfers.reserved[slotRef{o, slot}] = acquirer
 		}
 	}
 	c.sayVacated(o, slots, to, tag)
 	return nil
-}
-
-func (t *transfers) reserve(o *store.Object, slot int, m *member) {
-	if t.reserved == nil {
-		t.reserved = map[slotRef]*member{}
-	}
-	t.reserved[slotRef{o, slot}] = m
 }
 
 // withholds reports whether an attribute is reserved for another member than m.
@@ -110,7 +103,7 @@ func (c *Core) dropFromTransfers(m *member) {
 		}
 	}
 	for _, s := range c.transfers.surveys {
-		s.waiting = slices.DeleteFunc(s.waiting, func(o *member) bool { return o == m })
+		s.waiting = without(s.waiting, m)
 	}
 	c.endSurveys()
 }
@@ -170,15 +163,14 @@ func (c *Core) onMoved(from *member, r *wire.Reader) {
 // Survey asks every member which of the attributes it owns. The answer is a Surveyed, which comes behind the
 // dispatches that those members had sent when they heard the question. So a survey of nothing is a round trip.
 func (c *Core) Survey(id model.ObjectID, attributes []string) {
-	asked := func(m *member) bool { return m.live() && !m.Observer }
-	s := &survey{c.filter(asked), make([]string, len(attributes))}
+	s := &survey{c.filter((*member).active), make([]string, len(attributes))}
 	for i, name := range attributes {
 		if c.owns(id, name) {
 			s.owners[i] = c.self.Name
 		}
 	}
 	c.transfers.surveys = append(c.transfers.surveys, s)
-	c.tell(c.among(asked), appendNamed(c.control(record.Transfer).Byte(whoOwns), id, attributes))
+	c.tell(c.among((*member).active), appendNamed(c.control(record.Transfer).Byte(whoOwns), id, attributes))
 	c.endSurveys()
 }
 

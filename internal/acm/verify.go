@@ -51,9 +51,8 @@ func (c *Core) Faults() []Inconsistency { return c.verify.faults }
 
 func (c *Core) askForClaims(suspected []Inconsistency) {
 	c.calls++
-	holders := func(m *member) bool { return m.live() && !m.Observer }
-	c.verify = &verification{c.calls, append(c.filter(holders), c.self), map[model.ObjectID][]claim{}, suspected, suspected != nil}
-	to := c.among(holders)
+	c.verify = &verification{c.calls, append(c.filter((*member).active), c.self), map[model.ObjectID][]claim{}, suspected, suspected != nil}
+	to := c.among((*member).active)
 	to.self = true
 	c.tell(to, c.control(record.Verify).Uint(c.calls))
 }
@@ -90,7 +89,7 @@ func (c *Core) onClaim(in *incoming) {
 
 func (c *Core) onClaimsEnd(from *member, r *wire.Reader) {
 	if v := c.verify; v != nil && v.round == r.Uint() {
-		v.waiting = slices.DeleteFunc(v.waiting, func(m *member) bool { return m == from })
+		v.waiting = without(v.waiting, from)
 	}
 }
 

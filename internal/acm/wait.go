@@ -97,17 +97,23 @@ func (c *Core) free() error {
 	return nil
 }
 
+// freeFor is free for a wait that aims at t.
+func (c *Core) freeFor(t simtime.Time) error {
+	err := c.free()
+	if err == nil && t < c.now.Time {
+		return refusal.New(refusal.TooEarly, "%v is before the current time %v", t, c.now.Time)
+	}
+	return err
+}
+
 // Advance begins a wait for every event up to t, or with NextEvent for those of the earliest tag up to t.
 // It resumes an interrupted wait for the same.
 func (c *Core) Advance(mode Mode, t simtime.Time) error {
 	if c.wait.mode == mode && c.wait.target.Time == t {
 		return c.err
 	}
-	if err := c.free(); err != nil {
+	if err := c.freeFor(t); err != nil {
 		return err
-	}
-	if t < c.now.Time {
-		return refusal.New(refusal.TooEarly, "%v is before the current time %v", t, c.now.Time)
 	}
 	c.wait.target = simtime.Max(c.wait.cover(simtime.Max(tag{Time: t}, c.now.After(0))), c.horizon)
 	if mode == Advancing {
@@ -249,11 +255,7 @@ func (c *Core) safe() tag {
 	if !c.joining.sawAny {
 		return tag{} // an observer that came first has no time to follow yet
 	}
-	safe := c.clock.Safe()
-	for _, l := range c.losses.open {
-		safe = simtime.Min(safe, l.hold)
-	}
-	return safe
+	return c.losses.limit(c.clock.Safe())
 }
 
 // goal returns the tag that the wait for time would be granted if no earlier event came.
