@@ -253,6 +253,18 @@ func TestASaveWhoseLabelIsAPathIsNotMade(t *testing.T) {
 	}
 }
 
+func TestAMemberMayDieInARestartThatOvertookItsSave(t *testing.T) {
+	p := newPair(t)
+	x, y := p[0], p[1]
+	y.tell(y.toEveryone(), y.control(record.Marker).Fixed(1)) // for a save whose request has yet to reach x
+	y.Restart("noon", 1)
+	next := newPipe("y", 101, 100)
+	x.Data(0, slices.Concat(y.out, next.out, record.End(next.control(record.Admitted))))
+	if x.Down(0, "it died"); x.Step() != Restarting {
+		t.Errorf("x does not restart: %v", x.Err())
+	}
+}
+
 // FuzzRecordsFromAPeer checks that no bytes from another member bring a core down.
 func FuzzRecordsFromAPeer(f *testing.F) {
 	p := newPair(f)

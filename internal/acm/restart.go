@@ -30,7 +30,7 @@ func (c *Core) Restart(label string, nonce uint64) {
 	c.tell(c.among(func(*member) bool { return true }), c.control(record.Restart).Text(label).Fixed(nonce))
 	c.restart = &restart{label, nonce}
 	for _, m := range c.members.list {
-		m.stale, m.held = true, nil
+		m.stale, m.marked, m.held = true, nil, nil
 	}
 	if !c.joining.running && nonce != c.saves.checked {
 		c.Fail(fmt.Errorf("%w: it was being restored to %q: join again", ErrConflict, label))
