@@ -198,6 +198,10 @@ func TestModulesAddToEnumerationsAndVariants(t *testing.T) {
 	}
 	_, err := module(plain, "A", 1, "HLAoctet").Extend(module(plain, "B", 2, "HLAinteger16BE"))
 	wantError(t, err, "B:3", "A:3", "change the encoding")
+
+	alias := parse("alias", fomWith("", `<simpleData name="W" representation="V"/>`))
+	_, err = must(alias.Extend(module(plain, "A", 1, "HLAoctet"))).Extend(module(plain, "B", 2, "HLAinteger16BE"))
+	wantError(t, err, "B:3", "A:3", "change the encoding")
 }
 
 func TestFilesMergeTheSameInAnyOrder(t *testing.T) {

@@ -61,6 +61,9 @@ func (m *Model) keepsLayout(extended *Model) error {
 		now := extended.types[old.Name]
 		if old.Kind == KindVariant && (now.Kind != KindVariant || now.AlternativeAlign != old.AlternativeAlign) {
 			members := extended.schema.types[slices.Index(extended.Types, now)].members
+			if len(members) == 0 { // another name for a variant, which has its own turn
+				continue
+			}
 			return conflict("type "+old.Name, old.Place, members[len(members)-1].place,
 				"the added alternatives change the encoding of the others; load the same modules in every member")
 		}
