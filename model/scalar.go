@@ -164,8 +164,8 @@ func (t *Type) Float(data []byte) (float64, error) {
 	return float64(t.integer(data)), nil
 }
 
-// Int reads an integer, a whole float, an enumerator's value, or a truth value
-// as 0 or 1.
+// Int reads an integer, a whole float, or the number behind an enumerator or a
+// truth value.
 func (t *Type) Int(data []byte) (int64, error) {
 	switch {
 	case t.Kind < KindBool || t.Kind > KindEnum:

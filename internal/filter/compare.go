@@ -22,8 +22,10 @@ func compileComparison(t *model.Type, node *syntax.Filter) (test, error) {
 		return compareAs(floats(t), t, node)
 	case model.KindInt, model.KindUint:
 		return compareIntegers(t, node)
-	case model.KindEnum, model.KindBool:
+	case model.KindEnum:
 		return compareAs(integers(t), t, node)
+	case model.KindBool:
+		return compareAs(truths(t), t, node)
 	case model.KindString, model.KindChar, model.KindObject, model.KindBytes, model.KindRaw:
 		return compareAs(units(t), t, node)
 	case model.KindRecord, model.KindVariant:
@@ -118,6 +120,17 @@ func integers(t *model.Type) reader[int64] {
 	}
 }
 
+// truths reads 1 for whatever the codec takes for true, which is any number but 0.
+func truths(t *model.Type) reader[int] {
+	return func(data []byte) (int, bool) {
+		v, err := t.Bool(data)
+		if v {
+			return 1, true
+		}
+		return 0, err == nil
+	}
+}
+
 func unsigned64(t *model.Type) reader[uint64] {
 	return func(data []byte) (uint64, bool) {
 		if len(data) != 8 {
@@ -139,7 +152,12 @@ func units(t *model.Type) reader[string] {
 		case t.Encoding == model.VariableArray && len(data) < countSize:
 			return "", false
 		case t.Encoding == model.VariableArray:
-			data = data[countSize:]
+			// Some encoders fill a value up to its boundary, so the count says where it ends.
+			end := countSize + uint64(binary.BigEndian.Uint32(data))*uint64(t.Elem.Size)
+			if end > uint64(len(data)) {
+				return "", false
+			}
+			data = data[countSize:end]
 		case t.Encoding == model.FixedArray && t.Kind == model.KindString && t.Elem.Size == 1:
 			// C programs leave anything behind the end of a short text.
 			data, _, _ = bytes.Cut(data, []byte{0})

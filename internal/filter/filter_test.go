@@ -82,6 +82,19 @@ func TestTypesOfAFOM(t *testing.T) {
 	check(t, craft, o, false, `Spatial.Going.Speed != 1`, `Spatial within box(-90, -180, 90, 180)`)
 }
 
+func TestValuesOfOtherEncodersAreReadAsTheCodecReadsThem(t *testing.T) {
+	o := encode(unit, `{"name": "Béa"}`)
+	name, ready := must(unit.Slot("name")), must(unit.Slot("ready"))
+	o[name], o[ready] = append(o[name], 0, 0), []byte{0xFF, 0xFF, 0xFF, 0xFF}
+	if must(unit.Attributes[name].Type.Text(o[name])) != "Béa" || !must(unit.Attributes[ready].Type.Bool(o[ready])) {
+		t.Fatal("the codec reads them otherwise")
+	}
+	check(t, unit, o, true, `name = "Béa"`, `name in ("Béa")`, `ready = true`)
+	check(t, unit, o, false, `name > "Béa"`, `ready != true`, `ready = false`)
+	o[name] = o[name][:8]
+	check(t, unit, o, false, `name = "Bé"`, `name != "Bé"`)
+}
+
 func TestSlotsAreListedOnce(t *testing.T) {
 	f := must(filter.Compile(`fix.source = "a" or not (name = "b" and fix within box(0, 0, 1, 1))`, unit))
 	if want := []int{must(unit.Slot("name")), must(unit.Slot("fix"))}; !slices.Equal(f.Slots(), want) {
