@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -31,18 +32,25 @@ type Process struct {
 func Start(cmd *exec.Cmd) (*Process, error) {
 	// Something that the program left running must not hold its output open for ever.
 	cmd.WaitDelay = time.Second
-	group, err := startGroup(cmd)
-	if err != nil {
-		return nil, err
-	}
-	p := &Process{cmd: cmd, group: group, done: make(chan struct{})}
+	p, started := &Process{cmd: cmd, done: make(chan struct{})}, make(chan error)
 	go func() {
+		// To Linux the parent is the thread, so no other goroutine may get this one and end it.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		var err error
+		p.group, err = startGroup(cmd)
+		if started <- err; err != nil {
+			return
+		}
 		if err := cmd.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
 			p.err = err
 		}
-		group.kill()
+		p.group.kill()
 		close(p.done)
 	}()
+	if err := <-started; err != nil {
+		return nil, err
+	}
 	return p, nil
 }
 
