@@ -2,7 +2,6 @@ package alsp_test
 
 import (
 	"errors"
-	"log/slog"
 	"testing"
 
 	"github.com/alsp/alsp"
@@ -11,17 +10,11 @@ import (
 
 func TestALinkCarriesNoBytesOfAClassThatNobodyBehindItWants(t *testing.T) {
 	s := newSite(t, "sender", "near", "far")
-	relay := func(peers ...string) *abe.Server {
-		server, err := abe.Start(abe.Options{Listen: "127.0.0.1:0", Peers: peers, Logger: slog.New(slog.DiscardHandler)})
-		s.ok(err)
-		t.Cleanup(func() { _ = server.Close() })
-		return server
-	}
 	at := func(server *abe.Server) func(*alsp.Config) {
 		return func(c *alsp.Config) { c.Connect = []string{server.URL()} }
 	}
-	here := relay()
-	sender, near, far := s.join("sender", at(here)), s.join("near", at(here)), s.join("far", at(relay(here.URL())))
+	here := s.relay()
+	sender, near, far := s.join("sender", at(here)), s.join("near", at(here)), s.join("far", at(s.relay(here.URL())))
 	s.ok(far.Unsubscribe("Crate"))
 	s.start(sender, near, far)
 	crate, err := sender.Register(1, "Crate")
@@ -31,7 +24,7 @@ func TestALinkCarriesNoBytesOfAClassThatNobodyBehindItWants(t *testing.T) {
 	load := make([]byte, size)
 	crossed := func(send error, until alsp.Time) (bytes uint64) {
 		s.ok(send)
-		s.together(func(sim *alsp.Simulation) error { return second(sim.Advance(s.ctx, until, nil)) }, sender, near, far)
+		s.advance(until, sender, near, far)
 		for _, link := range here.Links() {
 			if link.ABE {
 				bytes += link.Sent
@@ -49,9 +42,7 @@ func TestALinkCarriesNoBytesOfAClassThatNobodyBehindItWants(t *testing.T) {
 
 func TestASenderSendsNoAttributeOrKindThatNobodyWants(t *testing.T) {
 	s := newSite(t, "sender", "receiver")
-	relay, err := abe.Start(abe.Options{Listen: "127.0.0.1:0", Logger: slog.New(slog.DiscardHandler)})
-	s.ok(err)
-	t.Cleanup(func() { _ = relay.Close() })
+	relay := s.relay()
 	s.config.Connect = []string{relay.URL()}
 	sender, receiver := s.join("sender"), s.join("receiver")
 	s.ok(errors.Join(receiver.Subscribe("Crate", alsp.InterestSet("weight")), receiver.IgnoreInteraction("Order")))
@@ -61,9 +52,7 @@ func TestASenderSendsNoAttributeOrKindThatNobodyWants(t *testing.T) {
 
 	const size = 1 << 20
 	load := make([]byte, size)
-	advance := func() {
-		s.together(func(sim *alsp.Simulation) error { return second(sim.Advance(s.ctx, sim.Now()+alsp.Minute, nil)) }, sender, receiver)
-	}
+	advance := func() { s.advance(sender.Now()+alsp.Minute, sender, receiver) }
 	sendAll := func() (bytes uint64) {
 		at := sender.Now() + alsp.Minute
 		s.ok(sender.Update(crate, at, alsp.Float("weight", 1), alsp.Bytes("load", load)))

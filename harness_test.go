@@ -3,11 +3,13 @@ package alsp_test
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/abe"
 	"github.com/alsp/alsp/model"
 )
 
@@ -33,11 +35,16 @@ func newSite(t *testing.T, expect ...string) *site {
 	return &site{t, ctx, config}
 }
 
+func succeed(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 func (s *site) ok(err error) {
 	s.t.Helper()
-	if err != nil {
-		s.t.Fatal(err)
-	}
+	succeed(s.t, err)
 }
 
 // join returns a member that publishes and subscribes to everything.
@@ -76,6 +83,20 @@ func (s *site) together(do func(*alsp.Simulation) error, sims ...*alsp.Simulatio
 func (s *site) start(sims ...*alsp.Simulation) {
 	s.t.Helper()
 	s.together(func(sim *alsp.Simulation) error { return second(sim.Start(s.ctx)) }, sims...)
+}
+
+func (s *site) advance(to alsp.Time, sims ...*alsp.Simulation) {
+	s.t.Helper()
+	s.together(func(sim *alsp.Simulation) error { return second(sim.Advance(s.ctx, to, nil)) }, sims...)
+}
+
+// relay starts an ABE that lasts for the test.
+func (s *site) relay(peers ...string) *abe.Server {
+	s.t.Helper()
+	server, err := abe.Start(abe.Options{Listen: "127.0.0.1:0", Peers: peers, Logger: slog.New(slog.DiscardHandler)})
+	s.ok(err)
+	s.t.Cleanup(func() { _ = server.Close() })
+	return server
 }
 
 func second[T any](_ T, err error) error { return err }

@@ -41,7 +41,7 @@ func TestOnlyExpectedMembersAreWaitedForAtTheStart(t *testing.T) {
 	s := newSite(t, "a", "b")
 	a, b, optional := s.join("a"), s.join("b"), s.join("optional")
 	s.start(a, b)
-	s.together(func(sim *alsp.Simulation) error { return second(sim.Advance(s.ctx, alsp.Minute, nil)) }, a, b)
+	s.advance(alsp.Minute, a, b)
 	if now, err := optional.Start(s.ctx); now < alsp.Minute || err != nil {
 		t.Errorf("the optional member starts at %v: %v", now, err)
 	}
@@ -53,7 +53,7 @@ func TestAJoinerStartsAfterASaveThatIsUnderWayAndDoesNotSpoilIt(t *testing.T) {
 	a, b := s.join("a"), s.join("b")
 	s.start(a, b)
 	s.ok(a.Save("noon", alsp.Minute))
-	s.together(func(sim *alsp.Simulation) error { return second(sim.Advance(s.ctx, alsp.Second, nil)) }, a, b)
+	s.advance(alsp.Second, a, b)
 	joiner := s.join("joiner")
 	if now, err := joiner.Start(s.ctx); now < alsp.Minute || err != nil {
 		t.Fatalf("the joiner starts at %v: %v", now, err)
@@ -159,10 +159,10 @@ func TestAMemberRejoinsWithItsNumbersThoughAnotherHeldPartOfItsObject(t *testing
 	s.start(a, b)
 	crate, err := b.Register(1, "Crate", "label")
 	s.ok(errors.Join(err, b.Update(crate, alsp.Second, alsp.Float("weight", 1))))
-	s.together(func(sim *alsp.Simulation) error { return second(sim.Advance(s.ctx, alsp.Second, nil)) }, a, b)
+	s.advance(alsp.Second, a, b)
 	s.ok(a.Lock(crate, 2*alsp.Second, "label"))
 	for now := 2 * alsp.Second; now <= 5*alsp.Second; now += alsp.Second {
-		s.together(func(sim *alsp.Simulation) error { return second(sim.Advance(s.ctx, now, nil)) }, a, b)
+		s.advance(now, a, b)
 	}
 	s.ok(errors.Join(a.Update(crate, 6*alsp.Second, alsp.String("label", "old")), b.Close()))
 
@@ -192,7 +192,7 @@ func TestALateEchoOfALossSparesTheObjectsOfAMemberThatHasRejoined(t *testing.T) 
 	crate, err := b.Register(1, "Crate", "label")
 	s.ok(errors.Join(err, b.Update(crate, alsp.Second, alsp.Float("weight", 1))))
 	for now := alsp.Second; now <= 5*alsp.Second; now += alsp.Second {
-		s.together(func(sim *alsp.Simulation) error { return second(sim.Advance(s.ctx, now, nil)) }, a, b, c)
+		s.advance(now, a, b, c)
 		if now == alsp.Second {
 			s.ok(a.Lock(crate, 2*alsp.Second, "label"))
 		}

@@ -146,7 +146,7 @@ func TestAWaitThatLastsNamesWhomItWaitsForAndCanBeResumed(t *testing.T) {
 	if _, err := fast.Advance(ctx, 5*alsp.Second, nil); !errors.Is(err, context.Canceled) {
 		t.Fatal(err)
 	}
-	s.together(func(sim *alsp.Simulation) error { return second(sim.Advance(s.ctx, 5*alsp.Second, nil)) }, fast, slow)
+	s.advance(5*alsp.Second, fast, slow)
 }
 
 func TestAStartThatLastsNamesTheMissingMember(t *testing.T) {

@@ -1,7 +1,6 @@
 package alsp_test
 
 import (
-	"log/slog"
 	"runtime"
 	"slices"
 	"strings"
@@ -12,22 +11,19 @@ import (
 )
 
 func TestStatusSaysFirstWhatCannotBeReached(t *testing.T) {
-	options := abe.Options{Listen: "127.0.0.1:0", Logger: slog.New(slog.DiscardHandler)}
-	root, err := abe.Start(options)
-	succeed(t, err)
-	options.Peers = []string{root.URL()}
-	leaf, err := abe.Start(options)
-	succeed(t, err)
-	defer leaf.Close()
-	succeed(t, root.Close())
+	s := newSite(t)
+	root := s.relay()
+	leaf := s.relay(root.URL())
+	s.ok(root.Close())
 	for !slices.ContainsFunc(leaf.Links(), func(l abe.Link) bool { return l.Problem != "" }) {
+		s.ok(s.ctx.Err())
 		runtime.Gosched()
 	}
-	in, err := alsp.Inspect(t.Context(), alsp.Config{Connect: []string{leaf.URL()}, Confederation: "any"})
-	succeed(t, err)
+	in, err := alsp.Inspect(s.ctx, alsp.Config{Connect: []string{leaf.URL()}, Confederation: "any"})
+	s.ok(err)
 	defer in.Close()
-	status, err := in.Status(t.Context())
-	succeed(t, err)
+	status, err := in.Status(s.ctx)
+	s.ok(err)
 	if !strings.HasPrefix(status.Headline, "Part of the network cannot be reached") ||
 		!strings.HasSuffix(status.Headline, "cannot reach "+root.URL()+". No member is in sight.") {
 		t.Errorf("the headline is %q", status.Headline)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"log/slog"
 	"slices"
 	"strings"
 	"sync"
@@ -25,13 +24,6 @@ type steered struct {
 	stall   sync.Mutex // keeps the stepper busy
 	members sync.WaitGroup
 	digests sync.Map
-}
-
-func succeed(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func steer(t *testing.T, pace float64, end alsp.Time) *steered {
@@ -218,23 +210,16 @@ func TestASaveIsNeverAskedOfAMemberThatHasJustPromisedAFarTime(t *testing.T) {
 	}
 }
 
-type logLines chan string
-
-func (l logLines) Write(line []byte) (int, error) {
-	l <- string(line)
-	return len(line), nil
-}
-
 func TestASaveThatLastsSaysWhatHoldsIt(t *testing.T) {
-	s, lines := steer(t, 0.001, alsp.End), make(logLines, 10)
+	s, log := steer(t, 0.001, alsp.End), make(lines, 1)
 	s.until("started", func(st alsp.Status) bool { return strings.HasPrefix(st.Headline, "Running") })
-	s.config.Logger = slog.New(slog.NewTextHandler(lines, nil))
+	logTo(log)(&s.config)
 	inspector, err := alsp.Inspect(t.Context(), s.config)
 	succeed(t, err)
 	defer inspector.Close()
 	saved := make(chan error)
 	go func() { saved <- inspector.Save(t.Context(), "slow") }()
-	if line := <-lines; !strings.Contains(line, "save=slow at=") || !strings.Contains(line, "0.001") {
+	if line := <-log; !strings.Contains(line, "save=slow at=") || !strings.Contains(line, "0.001") {
 		t.Error(line)
 	}
 	succeed(t, errors.Join(s.Pace(t.Context(), 0), <-saved))

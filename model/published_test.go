@@ -8,15 +8,14 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/alsp/alsp/internal/alsptest"
 	"github.com/alsp/alsp/model"
 )
 
 func published(t testing.TB, folder string) string {
 	root := os.Getenv("ALSP_TEST_FOMS")
-	if root == "" && os.Getenv("CI") == "true" {
-		t.Fatal("ALSP_TEST_FOMS is not set")
-	} else if root == "" {
-		t.Skip("set ALSP_TEST_FOMS to a folder of published FOMs")
+	if root == "" {
+		alsptest.Lacking(t, "ALSP_TEST_FOMS to name a folder of published FOMs")
 	}
 	return filepath.Join(root, folder)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/alsp/alsp/internal/alsptest"
 	"github.com/alsp/alsp/internal/filter"
 	"github.com/alsp/alsp/model"
 )
@@ -152,8 +153,8 @@ func TestRegionsAgreeWithPlainTwins(t *testing.T) {
 
 func TestSpatialOfTheRPRFOM(t *testing.T) {
 	folder := os.Getenv("ALSP_TEST_FOMS")
-	if folder == "" && os.Getenv("CI") != "true" {
-		t.Skip("set ALSP_TEST_FOMS to the folder of published FOMs")
+	if folder == "" {
+		alsptest.Lacking(t, "ALSP_TEST_FOMS to name a folder of published FOMs")
 	}
 	files := must(filepath.Glob(filepath.Join(folder, "rpr2-merged-2010", "*.xml")))
 	entity := must(must(model.Load(files...)).Class("BaseEntity"))

@@ -31,6 +31,19 @@ func TestParseRefuses(t *testing.T) {
 	}
 }
 
+func TestParseSpan(t *testing.T) {
+	for text, want := range map[string]Time{"90": 90 * Second, "250ms": Second / 4, "2 min": 120 * Second, "1.5d": 129600 * Second} {
+		if got, err := ParseSpan(text); got != want || err != nil {
+			t.Errorf("ParseSpan(%q) = %v, %v; want %v", text, got, err, want)
+		}
+	}
+	for _, text := range []string{"", "h", "-1s", "5ns", "end", "200000d"} {
+		if got, err := ParseSpan(text); !errors.Is(err, refusal.Syntax) {
+			t.Errorf("ParseSpan(%q) = %v, %v", text, got, err)
+		}
+	}
+}
+
 func TestBadSecondsNeverMakeADispatch(t *testing.T) {
 	for _, s := range []float64{-1e-9, -1, math.NaN(), math.Inf(-1)} {
 		if got := FromSeconds(s); got >= Untimed {
@@ -52,6 +65,9 @@ func TestAfterIsAlwaysLater(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add("12.5e-3")
 	f.Fuzz(func(t *testing.T, text string) {
+		if span, _ := ParseSpan(text); span < 0 || span == End {
+			t.Errorf("%q reads as the span %v", text, span)
+		}
 		if first, err := Parse(text); err == nil {
 			if again, err := Parse(first.String()); err != nil || again != first {
 				t.Errorf("%q reads as %v, and that as %v, %v", text, first, again, err)
