@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/alsp/alsp"
-	"github.com/alsp/alsp/internal/fedpro"
 	"github.com/alsp/alsp/internal/fedpro/pb"
 )
 
@@ -98,7 +97,7 @@ func (l *link) receive(m message, a arrival, at alsp.Time) {
 		}
 		l.hold(a)
 	}
-	fedpro.Recycle(m)
+	pb.Recycle(m)
 }
 
 func (h *arrivals) hold(a arrival) {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/internal/acm/interest"
-	"github.com/alsp/alsp/internal/fedpro"
 	"github.com/alsp/alsp/internal/fedpro/pb"
 	"github.com/alsp/alsp/model"
 )
@@ -79,7 +78,7 @@ func (l *link) handle(callback pb.Message) error {
 		l.receive(m, l.removal(m.ObjectInstance), l.stamp(m.Time, m.ReceivedOrderType))
 	case *pb.TimeAdvanceGrant:
 		l.grant(m.Time)
-		fedpro.Recycle(m)
+		pb.Recycle(m)
 	case *pb.TimeRegulationEnabled:
 		l.grant(m.Time)
 	case *pb.TimeConstrainedEnabled:

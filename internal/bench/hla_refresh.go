@@ -102,7 +102,7 @@ func (m *member) exchange(ctx context.Context, client *fedpro.Client, requests [
 			}); ok {
 				m.check(len(reflection.GetAttributeValues().GetAttributeHandleValue()) == 4, "an answer lacks values")
 				m.tally.Received++
-				fedpro.Recycle(callback)
+				pb.Recycle(callback)
 			}
 		}
 		return err

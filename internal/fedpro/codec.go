@@ -96,6 +96,9 @@ func newUnion(services []pb.Service) union {
 	return u
 }
 
+// CallNumber returns the index in pb.Calls of a request, which may be a nil pointer.
+func CallNumber(request pb.Message) int { return calls.numbers[reflect.TypeOf(request)] }
+
 func (u union) wrap(m pb.Message) (alternative, error) {
 	number, ok := u.numbers[reflect.TypeOf(m)]
 	if !ok {
@@ -113,7 +116,3 @@ func (u union) decode(b []byte) (alternative, error) {
 	m := u.services[number].Request()
 	return alternative{number, m}, decode(content, m)
 }
-
-// Recycle lets the memory of a received update, interaction or advance of time serve a later one, and ignores other messages.
-// It is optional. Nothing that m refers to, byte slices included, may be used afterwards.
-func Recycle(m pb.Message) { pb.Recycle(m) }

@@ -29,7 +29,7 @@ func TestUnpack(t *testing.T) {
 			t.Errorf("got %q", modules[i])
 		}
 	}
-	half := zipped(t, make([]byte, MaxModules/2))
+	half := zipped(t, make([]byte, maxModules/2))
 	for want, cases := range map[string][][]*pb.FomModule{
 		"CouldNotOpenFOM": {{nil}, {{FomModule: &pb.FomModule_Url{Url: "module.go"}}}},
 		"ErrorReadingFOM": {{zipped(t)}, {zipped(t, text, text)}, {raw, half, half}, {{FomModule: &pb.FomModule_CompressedModule{CompressedModule: text}}}},
@@ -92,7 +92,7 @@ func FuzzMessages(f *testing.F) {
 			if create, ok := first.message.(interface{ GetFomModule() *pb.FomModule }); ok {
 				_, _ = Unpack(create.GetFomModule())
 			}
-			Recycle(first.message)
+			pb.Recycle(first.message)
 		}
 	})
 }

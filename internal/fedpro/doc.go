@@ -8,5 +8,5 @@
 // one write when the caller starts to wait, calls Flush or has filled a batch, or else after those milliseconds.
 //
 // A message is encoded before the function that takes it returns, so it may be reused at once. A message that is
-// returned belongs to the caller, who may Recycle it.
+// returned belongs to the caller, who may give it to pb.Recycle.
 package fedpro

@@ -1,8 +1,6 @@
 package fedpro
 
-import (
-	"errors"
-)
+import "errors"
 
 // The reasons for which a session ends.
 var (

@@ -30,6 +30,14 @@ func ExceptionName(err error) string {
 	return ""
 }
 
+// AsException returns the Exception in err, or else err as an RTIinternalError.
+func AsException(err error) *Exception {
+	if e, ok := errors.AsType[*Exception](err); ok {
+		return e
+	}
+	return &Exception{internalError, err.Error()}
+}
+
 func (e *Exception) Error() string { return e.Name + ": " + e.Details }
 
 // Is compares names.
@@ -51,10 +59,8 @@ var evolvedNames = map[string]string{
 }
 
 func exceptionData(err error, evolved bool) *pb.ExceptionData {
-	name, details := internalError, err.Error()
-	if e, ok := errors.AsType[*Exception](err); ok {
-		name, details = e.Name, e.Details
-	}
+	e := AsException(err)
+	name, details := e.Name, e.Details
 	if older, ok := evolvedNames[name]; ok && evolved {
 		name = older
 	}

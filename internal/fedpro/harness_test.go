@@ -53,7 +53,7 @@ func echo(s *Session) {
 		case *pb.UpdateAttributeValuesRequest:
 			reflection.ObjectInstance, reflection.AttributeValues, reflection.UserSuppliedTag = r.ObjectInstance, r.AttributeValues, r.UserSuppliedTag
 			_ = s.Push(&reflection)
-			Recycle(r)
+			pb.Recycle(r)
 		case *pb.GetObjectClassHandleRequest:
 			err = Throw(r.ObjectClassName, "as asked \xff")
 		}

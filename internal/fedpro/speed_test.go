@@ -27,7 +27,7 @@ func BenchmarkPipeline(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		Recycle(m)
+		pb.Recycle(m)
 		reflected++
 	}
 }
@@ -51,7 +51,7 @@ func BenchmarkCodec(b *testing.B) {
 		for b.Loop() {
 			encoded, _ := body.append(buffer, body.size())
 			decoded, _ := calls.decode(encoded)
-			Recycle(decoded.message)
+			pb.Recycle(decoded.message)
 		}
 	})
 	b.Run("reflection", func(b *testing.B) {

@@ -64,11 +64,9 @@ func interestsOf(c *class) wire.Buffer {
 
 func (f *federate) onInterests(from *peer, r *wire.Reader) {
 	c := handle(r.Fixed())
-	if from.interests == nil {
-		from.interests = map[interestKey]string{}
-	}
+	from.interests = made(from.interests)
 	maps.DeleteFunc(from.interests, func(key interestKey, _ string) bool { return key.class == c })
-	for r.More() && r.Err() == nil {
+	for r.More() {
 		key := interestKey{c, handle(r.Fixed()), r.Bool()}
 		from.interests[key] = r.Text()
 	}

@@ -10,7 +10,7 @@ type annex struct {
 	transport transport
 	// target is the object that an interaction is directed at, or 0.
 	target handle
-	// regions is the sent regions in the form that region.go gives them, or empty for the default region.
+	// regions is the sent regions as areaSet.encode gives them, or empty for the default region.
 	regions []byte
 }
 

@@ -244,9 +244,7 @@ func (f *federate) kindSet(set *pb.InteractionClassHandleSet) (kinds []*class, _
 }
 
 func (f *federate) declareDirected(c *class, kinds []*class, change func(*directed)) error {
-	if c.directed == nil {
-		c.directed = map[*class]directed{}
-	}
+	c.directed = made(c.directed)
 	for _, kind := range kinds {
 		d := c.directed[kind]
 		change(&d)

@@ -91,7 +91,9 @@ func (f *federate) discover(o *instance) {
 		ObjectInstanceName: o.String(), ProducingFederate: f.peerNamed(o.id.Origin).wire})
 	f.adviseOn(o)
 	f.tellKnownClass(o)
-	f.onDiscovered(o)
+	f.passOffersOn(o)
+	f.tellReach(o)
+	f.watchManaged(o)
 	if f.switches.on(autoProvide) {
 		f.broadcast(provideSignal(o.handle, those(o.known.attributes, (*attribute).subscribed), nil))
 	}

@@ -2,7 +2,6 @@ package hla
 
 import (
 	"errors"
-	"reflect"
 
 	"github.com/alsp/alsp/internal/fedpro"
 	"github.com/alsp/alsp/internal/fedpro/pb"
@@ -30,19 +29,9 @@ type service struct {
 // services is filled by the init function of each group of services.
 var services [len(pb.Calls)]service
 
-var callNumbers = func() map[reflect.Type]int {
-	numbers := map[reflect.Type]int{}
-	for number, call := range pb.Calls {
-		if call.Request != nil {
-			numbers[reflect.TypeOf(call.Request())] = number
-		}
-	}
-	return numbers
-}()
-
 // answer registers a joined federate's call that has a result.
 func answer[R pb.Message](n needs, handle func(*federate, R) (pb.Message, error)) {
-	services[callNumbers[reflect.TypeFor[R]()]] = service{needs: n, joined: func(f *federate, request pb.Message) (pb.Message, error) {
+	services[fedpro.CallNumber(*new(R))] = service{needs: n, joined: func(f *federate, request pb.Message) (pb.Message, error) {
 		return handle(f, request.(R))
 	}}
 }
@@ -54,7 +43,7 @@ func do[R pb.Message](n needs, handle func(*federate, R) error) {
 
 // attend registers a call that needs no joined federate, or that changes whether there is one.
 func attend[R pb.Message](handle func(*client, R) (pb.Message, error)) {
-	services[callNumbers[reflect.TypeFor[R]()]] = service{unjoined: func(c *client, request pb.Message) (pb.Message, error) {
+	services[fedpro.CallNumber(*new(R))] = service{unjoined: func(c *client, request pb.Message) (pb.Message, error) {
 		return handle(c, request.(R))
 	}}
 }
@@ -136,7 +125,7 @@ func (f *federate) call(call fedpro.Call) {
 	}
 	f.reportCall(&call, response, err)
 	call.Answer(response, err)
-	fedpro.Recycle(call.Request)
+	pb.Recycle(call.Request)
 	if f.unsettled += call.Size; f.unsettled >= burst || f.node.Congested() || !call.More {
 		f.unsettled = 0
 		f.federation.driveAll(false)

@@ -14,6 +14,7 @@ import (
 	"github.com/alsp/alsp/internal/acm"
 	"github.com/alsp/alsp/internal/fedpro"
 	"github.com/alsp/alsp/internal/fedpro/pb"
+	"github.com/alsp/alsp/internal/hla/mim"
 	"github.com/alsp/alsp/internal/refusal"
 	"github.com/alsp/alsp/model"
 )
@@ -130,7 +131,7 @@ func create[R federationRequest]() {
 
 // addMIM adds the standard's management classes, and those of a MIM that extends them.
 func addMIM(fom *model.Model, module *pb.FomModule) (*model.Model, error) {
-	merged, err := fom.Extend(standardMIM())
+	merged, err := fom.Extend(mim.Model())
 	if err != nil {
 		return nil, throw("InconsistentFOM", "the FOM differs from the standard MIM: %v", err)
 	}
@@ -140,11 +141,11 @@ func addMIM(fom *model.Model, module *pb.FomModule) (*model.Model, error) {
 	if path.Base(module.GetUrl()+module.GetFile().GetName()) == "HLAstandardMIM" {
 		return nil, throw("DesignatorIsHLAstandardMIM", "the standard MIM is built in: leave the MIM out")
 	}
-	mim, err := new(moduleReader).read([]*pb.FomModule{module})
+	extension, err := new(moduleReader).read([]*pb.FomModule{module})
 	if e, ok := errors.AsType[*fedpro.Exception](err); ok {
 		return nil, throw(strings.Replace(e.Name, "FOM", "MIM", 1), "%s", e.Details)
 	}
-	if merged, err = merged.Extend(mim); err != nil {
+	if merged, err = merged.Extend(extension); err != nil {
 		return nil, throw("InvalidMIM", "%v", err)
 	}
 	return merged, nil

@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/internal/fedpro/pb"
 )
 
@@ -19,11 +18,7 @@ const (
 )
 
 func password(text string) *pb.Credentials {
-	data := []byte{0, 0, 0, byte(len(text))}
-	for _, letter := range []byte(text) {
-		data = append(data, 0, letter)
-	}
-	return &pb.Credentials{Type: plainTextPassword, Data: data}
+	return &pb.Credentials{Type: plainTextPassword, Data: []byte(unicodeString(text))}
 }
 
 func TestConnect(t *testing.T) {
@@ -282,10 +277,7 @@ func TestConnectionLost(t *testing.T) {
 
 func TestStatusListsOnlyTheFederates(t *testing.T) {
 	a, _ := twoServers(t)
-	inspector, err := alsp.Inspect(a.ctx, alsp.Config{Connect: a.options.Network.URLs, Confederation: "Traffic"})
-	if err != nil {
-		t.Fatal(err)
-	}
+	inspector := a.inspect()
 	defer inspector.Close()
 	if status, err := inspector.Status(a.ctx); err != nil || len(status.Members) != 2 || status.Members[0].Name != "a" {
 		t.Errorf("got %+v, %v", status.Members, err)

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/internal/connect"
 	"github.com/alsp/alsp/internal/fedpro"
 	"github.com/alsp/alsp/internal/fedpro/pb"
@@ -66,6 +67,11 @@ func (w *world) another() *world {
 	return &other
 }
 
+func twoServers(t *testing.T) (a, b *user) {
+	w := newWorld(t)
+	return w.join("a"), w.another().join("b")
+}
+
 // inside runs do with the server's part of the federation locked.
 func (w *world) inside(do func(*federation)) {
 	w.server.mu.Lock()
@@ -97,6 +103,20 @@ func (w *world) connect() *user {
 	u := w.dial()
 	u.must("connect")
 	return u
+}
+
+func (w *world) joinEvolved(name string) *user {
+	u := w.dial()
+	u.must("connectWithConfiguration", &pb.RtiConfiguration{AdditionalSettings: "API.version=IEEE 1516-2010"})
+	return u.enter(name)
+}
+
+func (w *world) inspect() *alsp.Inspector {
+	inspector, err := alsp.Inspect(w.ctx, alsp.Config{Confederation: "Traffic", Connect: w.options.Network.URLs})
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	return inspector
 }
 
 func (w *world) join(name string) *user { return w.connect().enter(name) }

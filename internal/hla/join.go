@@ -11,6 +11,7 @@ import (
 
 	"github.com/alsp/alsp/internal/acm"
 	"github.com/alsp/alsp/internal/fedpro/pb"
+	"github.com/alsp/alsp/internal/hla/mim"
 	"github.com/alsp/alsp/internal/refusal"
 	"github.com/alsp/alsp/internal/stream"
 	"github.com/alsp/alsp/model"
@@ -69,7 +70,7 @@ func (c *client) join(federationName, name, federateType string, modules *pb.Fom
 func (x *federation) join(c *client, name, federateType string, more *model.Model) (*federate, error) {
 	fom, err := x.anchor.core.Model().Extend(more)
 	if err == nil && !x.charter.created {
-		fom, err = fom.Extend(standardMIM())
+		fom, err = fom.Extend(mim.Model())
 	}
 	if err != nil {
 		return nil, throw("InconsistentFOM", "%v", err)

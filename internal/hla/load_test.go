@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/alsp/alsp/internal/abe"
-	"github.com/alsp/alsp/internal/fedpro"
 	"github.com/alsp/alsp/internal/fedpro/pb"
 )
 
@@ -125,7 +124,7 @@ func TestASenderKeepsPaceWithItsReceiver(t *testing.T) {
 			if got := binary.BigEndian.Uint32(callback.GetParameterValues().GetParameterHandleValue()[0].GetValue()); got != i {
 				t.Fatalf("interaction %d came in the place of %d", got, i)
 			}
-			fedpro.Recycle(callback)
+			pb.Recycle(callback)
 		}
 	})
 }

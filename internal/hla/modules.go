@@ -19,16 +19,12 @@ type moduleReader struct {
 }
 
 func (r *moduleReader) read(modules []*pb.FomModule) (*model.Model, error) {
-	unpacked, err := fedpro.Unpack(modules...)
+	files, err := fedpro.Unpack(modules...)
 	if err != nil {
 		return nil, err
 	}
-	if len(unpacked) == 0 {
+	if len(files) == 0 {
 		return nil, throw("InvalidFOM", "give at least one FOM module")
-	}
-	files := make([]model.File, len(unpacked))
-	for i, module := range unpacked {
-		files[i] = model.File(module)
 	}
 	r.mu.Lock()
 	if !slices.EqualFunc(files, r.files, func(a, b model.File) bool { return a.Name == b.Name && bytes.Equal(a.Content, b.Content) }) {

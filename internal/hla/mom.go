@@ -63,8 +63,6 @@ type federationStanding struct {
 // values are attributes or parameters by name, as the model's codec takes them.
 type values map[string]any
 
-func standardMIM() *model.Model { return mim.Model() }
-
 func init() {
 	onPeerJoined = append(onPeerJoined, (*federate).showManaged)
 	onPeerLeft = append(onPeerLeft, func(f *federate, gone *peer) {

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/alsp/alsp/internal/fedpro"
 	"github.com/alsp/alsp/internal/fedpro/pb"
 	"github.com/alsp/alsp/internal/wire"
 	"github.com/alsp/alsp/model"
@@ -294,7 +294,7 @@ func (f *federate) reportFault(in *order, err error) {
 }
 
 func (f *federate) callOnOrder(request pb.Message, in *order) error {
-	s := &services[callNumbers[reflect.TypeOf(request)]]
+	s := &services[fedpro.CallNumber(request)]
 	err := cmp.Or(in.err, f.mayCall(s.needs))
 	if err == nil {
 		_, err = s.joined(f, request)

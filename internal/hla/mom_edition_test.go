@@ -9,10 +9,7 @@ import (
 
 func TestEachEditionGetsItsOwnEncodings(t *testing.T) {
 	w := newWorld(t)
-	older := w.dial()
-	older.must("connectWithConfiguration", &pb.RtiConfiguration{AdditionalSettings: "API.version=IEEE 1516-2010"})
-	older.enter("older")
-	newer, subject := w.another().join("newer"), w.join("subject")
+	older, newer, subject := w.joinEvolved("older"), w.another().join("newer"), w.join("subject")
 	const updates = aboutFederate + "HLAreportUpdatesSent"
 	older.listen(updates, serviceReportOf)
 	newer.listen(updates, serviceReportOf)

@@ -2,7 +2,6 @@ package hla
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -136,12 +135,10 @@ func (f *federate) maySubscribe(kind *class) error {
 var firstCalls = []int{1, 35, 56, 78, 89, 109, 124}
 
 func describeException(err error) string {
-	if e, ok := errors.AsType[*fedpro.Exception](err); ok {
-		return e.Name + ": " + e.Details
-	} else if err != nil {
-		return "RTIinternalError: " + err.Error()
+	if err == nil {
+		return ""
 	}
-	return ""
+	return fedpro.AsException(err).Error()
 }
 
 // reportCall follows every call of a joined federate.
@@ -382,7 +379,7 @@ func (f *federate) reportSyncStatus(in *order) error {
 			status := "NoActivity"
 			if _, achieved := p.achieved[m.name]; achieved {
 				status = "WaitingForRestOfFederation"
-			} else if p.everyone || slices.Contains(p.set, m.name) {
+			} else if p.includes(m.name) {
 				status = "MovingToSynchPoint"
 			}
 			members = append(members, values{"HLAfederate": m.wire.GetData(), "HLAfederateSynchStatus": status})

@@ -246,13 +246,6 @@ func (f *federate) onPublished(c *class) {
 	}
 }
 
-// onDiscovered follows the callback that discovers an object.
-func (f *federate) onDiscovered(o *instance) {
-	f.passOffersOn(o)
-	f.tellReach(o)
-	f.watchManaged(o)
-}
-
 // forgetOwnership drops what is pending for an object that is gone.
 func (f *federate) forgetOwnership(o *instance) {
 	if o.known == nil || len(f.ownership.acquiring)+len(f.ownership.tenures) == 0 {

@@ -2,6 +2,7 @@ package hla
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/alsp/alsp/internal/fedpro/pb"
@@ -76,10 +77,7 @@ func (f *federate) acquire(h *pb.ObjectInstanceHandle, set *pb.AttributeHandleSe
 	for i := 0; err == nil && i < len(attributes); i++ {
 		err = f.mayAcquire(o, attributes[i], how)
 	}
-	if err != nil {
-		return err
-	}
-	if err = checkTag(tag); err != nil {
+	if err = cmp.Or(err, checkTag(tag)); err != nil {
 		return err
 	}
 	for _, a := range attributes {

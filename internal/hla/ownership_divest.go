@@ -2,6 +2,7 @@ package hla
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/alsp/alsp/internal/fedpro/pb"
@@ -23,14 +24,14 @@ type bid struct {
 
 func init() {
 	do(running, func(f *federate, r *pb.UnconditionalAttributeOwnershipDivestitureRequest) error {
-		o, attributes, err := f.ownAttributes(r.GetObjectInstance(), r.GetAttributes())
+		o, attributes, err := f.ownersCall(r)
 		if err != nil {
 			return err
 		}
 		return f.divest(o, attributes, r.GetUserSuppliedTag())
 	})
 	answer(running, func(f *federate, r *pb.AttributeOwnershipDivestitureIfWantedRequest) (pb.Message, error) {
-		o, attributes, err := f.ownAttributes(r.GetObjectInstance(), r.GetAttributes())
+		o, attributes, err := f.ownersCall(r)
 		if err != nil {
 			return nil, err
 		}
@@ -54,6 +55,18 @@ func init() {
 			t.withdraw(gone)
 		}
 	})
+}
+
+type ownersRequest interface {
+	GetObjectInstance() *pb.ObjectInstanceHandle
+	GetAttributes() *pb.AttributeHandleSet
+	GetUserSuppliedTag() []byte
+}
+
+// ownersCall checks the arguments of a call with a tag, about attributes that the federate must own.
+func (f *federate) ownersCall(r ownersRequest) (*instance, []*attribute, error) {
+	o, attributes, err := f.ownAttributes(r.GetObjectInstance(), r.GetAttributes())
+	return o, attributes, cmp.Or(err, checkTag(r.GetUserSuppliedTag()))
 }
 
 func (f *federate) tenure(o *instance, a *attribute) *tenure {
@@ -117,8 +130,8 @@ func (f *federate) askToConfirm(o *instance, attributes []*attribute) {
 // divest gives up attributes that the federate owns, each to the first federate that has bid for it. Nothing is
 // reserved for a native member, which may never ask again.
 func (f *federate) divest(o *instance, attributes []*attribute, tag []byte) error {
-	if err := checkTag(tag); err != nil || len(attributes) == 0 {
-		return err
+	if len(attributes) == 0 {
+		return nil
 	}
 	for acquirer, some := range grouped(attributes, func(a *attribute) string {
 		if bids := those(f.tenure(o, a).bids, func(b bid) bool { return b.by.federate }); len(bids) > 0 {
@@ -142,11 +155,8 @@ func (f *federate) divest(o *instance, attributes []*attribute, tag []byte) erro
 }
 
 func (f *federate) negotiate(r *pb.NegotiatedAttributeOwnershipDivestitureRequest) error {
-	o, attributes, err := f.ownAttributes(r.GetObjectInstance(), r.GetAttributes())
+	o, attributes, err := f.ownersCall(r)
 	if err != nil {
-		return err
-	}
-	if err = checkTag(r.GetUserSuppliedTag()); err != nil {
 		return err
 	}
 	if open := those(attributes, func(a *attribute) bool { return f.tenure(o, a).divesting }); len(open) > 0 {
@@ -175,7 +185,7 @@ func (f *federate) beingDivested(h *pb.ObjectInstanceHandle, set *pb.AttributeHa
 
 func (f *federate) confirmDivestiture(r *pb.ConfirmDivestitureRequest) error {
 	o, attributes, err := f.beingDivested(r.GetObjectInstance(), r.GetConfirmedAttributes())
-	if err != nil {
+	if err = cmp.Or(err, checkTag(r.GetUserSuppliedTag())); err != nil {
 		return err
 	}
 	for _, a := range attributes {
@@ -205,11 +215,8 @@ func (f *federate) cancelDivestiture(r *pb.CancelNegotiatedAttributeOwnershipDiv
 }
 
 func (f *federate) denyRelease(r *pb.AttributeOwnershipReleaseDeniedRequest) error {
-	o, attributes, err := f.ownAttributes(r.GetObjectInstance(), r.GetAttributes())
+	o, attributes, err := f.ownersCall(r)
 	if err != nil {
-		return err
-	}
-	if err = checkTag(r.GetUserSuppliedTag()); err != nil {
 		return err
 	}
 	for _, denied := range f.takeBids(o, attributes) {

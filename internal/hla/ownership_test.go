@@ -194,9 +194,8 @@ func TestAResignersBidIsForgotten(t *testing.T) {
 }
 
 func TestAnEvolvedFederateHearsOfOneOwnerAtATime(t *testing.T) {
-	u := newWorld(t).dial()
-	u.must("connectWithConfiguration", &pb.RtiConfiguration{AdditionalSettings: "API.version=IEEE 1516-2010"})
-	car := u.enter("old").car()
+	u := newWorld(t).joinEvolved("old")
+	car := u.car()
 	u.must("queryAttributeOwnership", car, u.attributes("speed", "place"))
 	u.gets("informAttributeOwnership", car, u.attributes("speed"), u.handle)
 	u.gets("informAttributeOwnership", car, u.attributes("place"), u.handle)
@@ -207,7 +206,7 @@ func nativeSeller(t *testing.T) (a *user, sim *native, id alsp.ObjectID, car *pb
 	a = newWorld(t).join("a")
 	a.must("publishObjectClassAttributes", a.class("Car"), a.attributes("speed"))
 	a.follow("Car", "speed")
-	sim = a.joinNative()
+	sim = a.joinNative(alsp.Config{Name: "native"})
 	sim.ok(sim.Publish("Car"))
 	_, err := sim.Start(a.ctx)
 	sim.ok(err)
@@ -227,11 +226,11 @@ type native struct {
 	w *world
 }
 
-func (w *world) joinNative(expect ...string) *native {
+func (w *world) joinNative(config alsp.Config) *native {
+	config.Confederation, config.Connect, config.Model = "Traffic", w.options.Network.URLs, model.MustParse(trafficXML)
 	n := &native{w: w}
-	fom, err := model.Parse("traffic.xml", []byte(trafficXML))
-	n.ok(err)
-	n.Simulation, err = alsp.Join(w.ctx, alsp.Config{Name: "native", Confederation: "Traffic", Connect: w.options.Network.URLs, Model: fom, Expect: expect})
+	var err error
+	n.Simulation, err = alsp.Join(w.ctx, config)
 	n.ok(err)
 	w.t.Cleanup(func() { _ = n.Close() })
 	return n

@@ -23,7 +23,7 @@ type instanceRegions struct {
 	associations []association // by slot of the known class; nil while all have the default region
 	// reached holds the attributes that each subscriber has found in its regions.
 	reached map[*peer][]handle
-	// inReach is what we have told the owners so.
+	// inReach holds those that we have told the owners are in ours.
 	inReach []*attribute
 }
 
@@ -60,9 +60,7 @@ func init() {
 	do(running, (*federate).requestUpdateWithin)
 	onSignal[topicProvideWithin] = (*federate).onProvideWithin
 	onProperties(topicReach, func(f *federate, from *peer, o *instance, attributes []*attribute, _ *wire.Reader) {
-		if o.regions.reached == nil {
-			o.regions.reached = map[*peer][]handle{}
-		}
+		o.regions.reached = made(o.regions.reached)
 		o.regions.reached[from] = handlesOf(attributes)
 		f.adviseOn(o)
 	})

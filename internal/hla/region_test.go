@@ -44,11 +44,6 @@ func (u *user) carWithin(r *pb.RegionHandle, attributes ...string) *pb.ObjectIns
 	return result[*pb.ObjectInstanceHandle](u, "registerObjectInstanceWithRegions", u.class("Car"), u.within(r, attributes...))
 }
 
-func twoServers(t *testing.T) (a, b *user) {
-	w := newWorld(t)
-	return w.join("a"), w.another().join("b")
-}
-
 func TestARegionsLife(t *testing.T) {
 	a, b := twoServers(t)
 	x, theirs := a.axis("X"), b.strip("X", 0, 1)

@@ -247,16 +247,24 @@ func (f *federate) advanceSaves() {
 	}
 }
 
-func (f *federate) abort(restore bool) bool {
-	op := f.saves.op
-	if op == nil || op.restore != restore || restore && !f.restoring() {
-		return false
+// endOwnPart takes the federate's word on how saving or restoring its own state has gone.
+func (f *federate) endOwnPart(success bool) {
+	if success {
+		f.reach(complete)
+	} else {
+		f.fail(federateFailed, nil)
 	}
-	if b := topicAbort.begin().Fixed(op.id); !op.restarted {
+}
+
+func (f *federate) abort(inProgress bool, otherwise error) error {
+	if !inProgress {
+		return otherwise
+	}
+	if b := topicAbort.begin().Fixed(f.saves.op.id); !f.saves.op.restarted {
 		f.broadcast(b)
 		f.signal(f.self, b)
 	}
-	return true
+	return nil
 }
 
 // fail ends the operation. The protocol has no room for the cause, so that is logged.
@@ -272,13 +280,17 @@ func (f *federate) fail(why failure, cause error) {
 	} else {
 		f.notSaved(op, at)
 	}
-	f.tellWithheld(op)
 	f.endOperation()
 }
 
 func (f *federate) endOperation() {
 	const remembered = 64
 	s := &f.saves
+	if !s.op.restarted {
+		for _, callback := range s.op.stale.withheld {
+			f.push(callback)
+		}
+	}
 	s.ended, s.op = append(s.ended[max(len(s.ended)-remembered, 0):], s.op.id), nil
 	f.touched = true
 	f.placeFence()

@@ -37,11 +37,7 @@ func (w *world) nativeConfig(name string, state alsp.State) alsp.Config {
 }
 
 func (w *world) joinAs(config alsp.Config) *native {
-	n := &native{w: w}
-	var err error
-	n.Simulation, err = alsp.Join(w.ctx, config)
-	n.ok(err)
-	w.t.Cleanup(func() { _ = n.Close() })
+	n := w.joinNative(config)
 	n.ok(errors.Join(n.Publish("Car"), n.PublishInteraction("Horn"), n.SubscribeInteraction("Horn")))
 	return n
 }
@@ -276,10 +272,7 @@ func TestANativeMemberIsToldToLeaveSavesToAFederate(t *testing.T) {
 
 func TestAnOperatorIsToldToLeaveRestoresToAFederate(t *testing.T) {
 	a := newWorld(t).join("a")
-	inspector, err := alsp.Inspect(a.ctx, alsp.Config{Confederation: "Traffic", Connect: a.options.Network.URLs})
-	if err != nil {
-		t.Fatal(err)
-	}
+	inspector := a.inspect()
 	defer inspector.Close()
 	if err := inspector.Restore(a.ctx, "noon"); err == nil || !strings.Contains(err.Error(), "a federate must ask") {
 		t.Error(err)

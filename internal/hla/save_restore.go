@@ -42,10 +42,7 @@ func init() {
 	do(notSaving, func(f *federate, _ *pb.FederateRestoreCompleteRequest) error { return f.completeRestore(true) })
 	do(notSaving, func(f *federate, _ *pb.FederateRestoreNotCompleteRequest) error { return f.completeRestore(false) })
 	do(anyTime, func(f *federate, _ *pb.AbortFederationRestoreRequest) error {
-		if !f.abort(true) {
-			return throw("RestoreNotInProgress", "the federation is not being restored")
-		}
-		return nil
+		return f.abort(f.restoring(), throw("RestoreNotInProgress", "the federation is not being restored"))
 	})
 	do(notSaving, (*federate).queryRestoreStatus)
 }
@@ -164,14 +161,10 @@ func (f *federate) advanceRestore(op *operation) {
 }
 
 func (f *federate) completeRestore(success bool) error {
-	switch {
-	case !f.restoring() || f.saves.op.restarted || f.phase() != begun:
+	if !f.restoring() || f.saves.op.restarted || f.phase() != begun {
 		return throw("RestoreNotRequested", "%s is not restoring: call this once, after initiateFederateRestore", f.name)
-	case success:
-		f.reach(complete)
-	default:
-		f.fail(federateFailed, nil)
 	}
+	f.endOwnPart(success)
 	return nil
 }
 

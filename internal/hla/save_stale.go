@@ -24,9 +24,3 @@ func (s *staleCallbacks) withhold(callback pb.Message) bool {
 	}
 	return s.withholding
 }
-
-func (f *federate) tellWithheld(op *operation) {
-	for _, callback := range op.stale.withheld {
-		f.push(callback)
-	}
-}

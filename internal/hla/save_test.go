@@ -10,7 +10,6 @@ import (
 	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/internal/fedpro/pb"
 	disk "github.com/alsp/alsp/internal/saves"
-	"github.com/alsp/alsp/model"
 )
 
 func finishSave(users ...*user) {
@@ -305,15 +304,9 @@ func TestANativeMemberWithoutStatePreventsASaveAndAnObserverOnlyARestore(t *test
 	w := newWorld(t)
 	a := w.join("a")
 	native := func(config alsp.Config) {
-		config.Connect, config.Model = w.options.Network.URLs, model.MustParse(trafficXML)
-		sim, err := alsp.Join(w.ctx, config)
-		if err == nil {
-			t.Cleanup(func() { _ = sim.Close() })
-			_, err = sim.Start(w.ctx)
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
+		n := w.joinNative(config)
+		_, err := n.Start(w.ctx)
+		n.ok(err)
 	}
 	native(alsp.Config{Name: "watcher", Observer: true})
 	save("one", a)

@@ -36,10 +36,7 @@ func init() {
 	do(notRestoring, func(f *federate, _ *pb.FederateSaveCompleteRequest) error { return f.completeSave(true) })
 	do(notRestoring, func(f *federate, _ *pb.FederateSaveNotCompleteRequest) error { return f.completeSave(false) })
 	do(anyTime, func(f *federate, _ *pb.AbortFederationSaveRequest) error {
-		if !f.abort(false) {
-			return throw("SaveNotInProgress", "the federation is not being saved")
-		}
-		return nil
+		return f.abort(f.saving(), throw("SaveNotInProgress", "the federation is not being saved"))
 	})
 	do(notRestoring, (*federate).querySaveStatus)
 }
@@ -122,14 +119,10 @@ func (f *federate) initiateSave(op *operation) {
 }
 
 func (f *federate) completeSave(success bool) error {
-	switch {
-	case !f.saving() || f.phase() != begun:
+	if !f.saving() || f.phase() != begun {
 		return throw("FederateHasNotBegunSave", "%s is not saving: call federateSaveBegun first, unless the save has failed meanwhile", f.name)
-	case success:
-		f.reach(complete)
-	default:
-		f.fail(federateFailed, nil)
 	}
+	f.endOwnPart(success)
 	return nil
 }
 
@@ -139,7 +132,6 @@ func (f *federate) saved() {
 	f.core.EndJointSave("")
 	f.reach(succeeded)
 	f.push(&pb.FederationSaved{})
-	f.tellWithheld(op)
 	f.endOperation()
 }
 

@@ -1,8 +1,6 @@
 package hla
 
 import (
-	"slices"
-
 	"github.com/alsp/alsp/internal/acm"
 )
 
@@ -23,7 +21,7 @@ func (f *federate) amendStatus(s *acm.MemberStatus) {
 func (f *federate) lateFor(p *syncPoint) []string {
 	names := []string{}
 	for _, m := range f.federates() {
-		if _, achieved := p.achieved[m.name]; !achieved && (p.everyone || slices.Contains(p.set, m.name)) {
+		if _, achieved := p.achieved[m.name]; !achieved && p.includes(m.name) {
 			names = append(names, m.name)
 		}
 	}

@@ -62,6 +62,8 @@ func init() {
 // mostSyncBytes keeps a point within one signal.
 const mostSyncBytes = 64 << 10
 
+func (p *syncPoint) includes(name string) bool { return p.everyone || slices.Contains(p.set, name) }
+
 func (f *federate) registerSyncPoint(label string, tag []byte, set []*pb.FederateHandle) error {
 	if len(label)+len(tag) > mostSyncBytes {
 		return throw("RTIinternalError", "a synchronization point's label and tag are limited to %d KiB", mostSyncBytes>>10)
@@ -102,7 +104,7 @@ func (f *federate) describe(p *syncPoint) wire.Buffer {
 
 func (f *federate) openSyncPoint(p *syncPoint) {
 	p.achieved, f.syncPoints.open = map[string]bool{}, append(f.syncPoints.open, p)
-	if p.announced = p.everyone || slices.Contains(p.set, f.name); p.announced {
+	if p.announced = p.includes(f.name); p.announced {
 		f.push(&pb.AnnounceSynchronizationPoint{SynchronizationPointLabel: p.label, UserSuppliedTag: p.tag})
 	}
 }
@@ -141,7 +143,7 @@ func (f *federate) achieve(r *pb.SynchronizationPointAchievedRequest) error {
 
 // finishSyncPoint ends a point if nobody is left to wait for.
 func (f *federate) finishSyncPoint(p *syncPoint) {
-	members := those(f.federates(), func(m *peer) bool { return p.everyone || slices.Contains(p.set, m.name) })
+	members := those(f.federates(), func(m *peer) bool { return p.includes(m.name) })
 	if p.announced {
 		members = append(members, f.self)
 	}

@@ -94,6 +94,16 @@ func TestTimeStates(t *testing.T) {
 	}
 }
 
+func TestAFederateAloneHasNoBoundAndIsGrantedWhateverItAsks(t *testing.T) {
+	only := newWorld(t).join("only").regulate(1).constrain()
+	for _, query := range []string{"queryGALT", "queryLITS"} {
+		if result[interface{ GetLogicalTimeIsValid() bool }](only, query).GetLogicalTimeIsValid() {
+			t.Errorf("%s gives a time", query)
+		}
+	}
+	only.advance(1e6)
+}
+
 func TestTimeAdvance(t *testing.T) {
 	sender, receiver, horn := timedPair(newWorld(t), 1)
 	sender.refuses("InvalidLogicalTime", "sendInteractionWithTime", horn, nil, "", 0.5)
@@ -285,7 +295,7 @@ func TestSharingWithANativeMember(t *testing.T) {
 
 func TestANativeMemberWaitsUntilAnExpectedFederateRegulates(t *testing.T) {
 	a := newWorld(t).join("a")
-	sim, started := a.joinNative("native", "a"), make(chan error, 1)
+	sim, started := a.joinNative(alsp.Config{Name: "native", Expect: []string{"native", "a"}}), make(chan error, 1)
 	go func() {
 		_, err := sim.Start(a.ctx)
 		started <- err
@@ -298,10 +308,7 @@ func TestANativeMemberWaitsUntilAnExpectedFederateRegulates(t *testing.T) {
 
 // awaitMissing waits until native members that have said start expect just that one.
 func (w *world) awaitMissing(name string) {
-	inspector, err := alsp.Inspect(w.ctx, alsp.Config{Confederation: "Traffic", Connect: w.options.Network.URLs})
-	if err != nil {
-		w.t.Fatal(err)
-	}
+	inspector := w.inspect()
 	defer inspector.Close()
 	for held := false; !held; {
 		status, err := inspector.Status(w.ctx)

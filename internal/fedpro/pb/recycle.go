@@ -1,7 +1,10 @@
 package pb
 
-// Recycle returns a busy message to its pool, and ignores any other. It empties the parts where they are, because
-// the generated code would send each through a pool of its own, which costs more than decoding it.
+// Recycle lets the memory of a received update, interaction or advance of time serve a later one, and ignores other
+// messages. It is optional. Nothing that the message refers to, byte slices included, may be used afterwards.
+//
+// It empties the parts where they are, because the generated code would send each through a pool of its own, which
+// costs more than decoding it.
 func Recycle(message Message) {
 	switch m := message.(type) {
 	case *UpdateAttributeValuesRequest:
