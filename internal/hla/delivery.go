@@ -3,10 +3,50 @@ package hla
 import (
 	"github.com/alsp/alsp/internal/fedpro/pb"
 	"github.com/alsp/alsp/internal/wire"
+	"github.com/alsp/alsp/model"
 )
 
 // This file changes and queries order and transportation. A change takes effect at once, since only the sender
 // needs to know of it.
+
+// transport is a transportation type. Both are carried reliably.
+type transport uint8
+
+const (
+	reliable transport = iota
+	bestEffort
+)
+
+var (
+	transportNames = [...]string{"HLAreliable", "HLAbestEffort"}
+	// Pitch's Java client accepts only these two.
+	transportHandles = [...]*pb.TransportationTypeHandle{{Data: []byte{0, 0, 0, 1}}, {Data: []byte{0, 0, 0, 2}}}
+)
+
+func transportOf(h *pb.TransportationTypeHandle) (transport, error) {
+	for t, known := range transportHandles {
+		if string(known.Data) == string(h.GetData()) {
+			return transport(t), nil
+		}
+	}
+	return 0, throw("InvalidTransportationTypeHandle", "%.16x is no transportation type: use getTransportationTypeHandle", h.GetData())
+}
+
+// delivery is how an attribute or an interaction is sent.
+type delivery struct {
+	order     pb.OrderType
+	transport transport
+}
+
+func deliveryOf(d model.Delivery) (converted delivery) {
+	if d.Order == model.TimeStamp {
+		converted.order = pb.OrderType_TIMESTAMP
+	}
+	if d.Transportation == transportNames[bestEffort] {
+		converted.transport = bestEffort
+	}
+	return converted
+}
 
 func init() {
 	do(running, func(f *federate, r *pb.ChangeAttributeOrderTypeRequest) error {

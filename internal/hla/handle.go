@@ -6,7 +6,6 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/alsp/alsp/internal/fedpro/pb"
 	"github.com/alsp/alsp/model"
 )
 
@@ -34,42 +33,3 @@ func (h handle) append(b []byte) []byte { return binary.BigEndian.AppendUint64(b
 func (h handle) bytes() []byte { return h.append(make([]byte, 0, 8)) }
 
 func (h handle) String() string { return fmt.Sprintf("%016x", uint64(h)) }
-
-// transport is a transportation type. Both are carried reliably.
-type transport uint8
-
-const (
-	reliable transport = iota
-	bestEffort
-)
-
-var (
-	transportNames = [...]string{"HLAreliable", "HLAbestEffort"}
-	// Pitch's Java client accepts only these two.
-	transportHandles = [...]*pb.TransportationTypeHandle{{Data: []byte{0, 0, 0, 1}}, {Data: []byte{0, 0, 0, 2}}}
-)
-
-func transportOf(h *pb.TransportationTypeHandle) (transport, error) {
-	for t, known := range transportHandles {
-		if string(known.Data) == string(h.GetData()) {
-			return transport(t), nil
-		}
-	}
-	return 0, throw("InvalidTransportationTypeHandle", "%.16x is no transportation type: use getTransportationTypeHandle", h.GetData())
-}
-
-// delivery is how an attribute or an interaction is sent.
-type delivery struct {
-	order     pb.OrderType
-	transport transport
-}
-
-func deliveryOf(d model.Delivery) (converted delivery) {
-	if d.Order == model.TimeStamp {
-		converted.order = pb.OrderType_TIMESTAMP
-	}
-	if d.Transportation == transportNames[bestEffort] {
-		converted.transport = bestEffort
-	}
-	return converted
-}

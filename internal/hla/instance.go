@@ -113,6 +113,16 @@ func (f *federate) instance(h *pb.ObjectInstanceHandle) (*instance, error) {
 	return nil, throw("ObjectInstanceNotKnown", "%s knows no object with the handle %v: it has been deleted, or not yet discovered", f.name, handleOf(h))
 }
 
+// instanceAttribute checks the arguments of a call about one attribute of an object.
+func (f *federate) instanceAttribute(h *pb.ObjectInstanceHandle, attribute *pb.AttributeHandle) (*instance, *attribute, error) {
+	o, err := f.instance(h)
+	if err != nil {
+		return nil, nil, err
+	}
+	a, err := o.known.attribute(attribute)
+	return o, a, err
+}
+
 // instanceAttributes checks the arguments of a call about attributes of an object.
 func (f *federate) instanceAttributes(h *pb.ObjectInstanceHandle, set *pb.AttributeHandleSet) (*instance, []*attribute, error) {
 	o, err := f.instance(h)

@@ -2,7 +2,6 @@ package hla
 
 import (
 	"bytes"
-	"iter"
 	"slices"
 
 	"github.com/alsp/alsp/internal/acm"
@@ -70,30 +69,6 @@ func onProperties(t topic, handler func(f *federate, from *peer, o *instance, at
 	onSignal[t] = func(f *federate, from *peer, r *wire.Reader) {
 		if o, handles := f.byHandle.Get(handle(r.Fixed())), readHandles(r); o != nil && o.known != nil {
 			handler(f, from, o, o.known.having(handles), r)
-		}
-	}
-}
-
-// grouped yields the items that share a key together, in the order of their first.
-func grouped[T any, K comparable](items []T, key func(T) K) iter.Seq2[K, []T] {
-	return func(yield func(K, []T) bool) {
-		if len(items) == 1 { // as most are, and worth no map
-			yield(key(items[0]), items)
-			return
-		}
-		var keys []K
-		groups := map[K][]T{}
-		for _, item := range items {
-			k := key(item)
-			if groups[k] == nil {
-				keys = append(keys, k)
-			}
-			groups[k] = append(groups[k], item)
-		}
-		for _, k := range keys {
-			if !yield(k, groups[k]) {
-				return
-			}
 		}
 	}
 }

@@ -127,14 +127,6 @@ func (o *instance) place(all []placement, adding bool) {
 	}
 }
 
-// made returns a map that can be written to.
-func made[M ~map[K]V, K comparable, V any](m M) M {
-	if m == nil {
-		return M{}
-	}
-	return m
-}
-
 func (o *instance) placements() (all []placement) {
 	for slot, with := range o.regions.associations {
 		all = append(all, placement{o.known.attributes[slot], with.areas})

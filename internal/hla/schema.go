@@ -204,13 +204,3 @@ func namesOf(attributes []*attribute) []string {
 	}
 	return names
 }
-
-// those returns the items that match.
-func those[T any](items []T, match func(T) bool) (found []T) {
-	for _, item := range items {
-		if match(item) {
-			found = append(found, item)
-		}
-	}
-	return found
-}

@@ -114,16 +114,6 @@ func classServices() {
 	})
 }
 
-// instanceAttribute checks the arguments of a call about one attribute of an object.
-func (f *federate) instanceAttribute(h *pb.ObjectInstanceHandle, attribute *pb.AttributeHandle) (*instance, *attribute, error) {
-	o, err := f.instance(h)
-	if err != nil {
-		return nil, nil, err
-	}
-	a, err := o.known.attribute(attribute)
-	return o, a, err
-}
-
 func instanceServices() {
 	answer(anyTime, func(f *federate, r *pb.GetKnownObjectClassHandleRequest) (pb.Message, error) {
 		o, err := f.instance(r.GetObjectInstance())

@@ -250,9 +250,6 @@ func (f *federate) takes(o *instance, a *attribute) bool {
 	return due
 }
 
-// fit makes a slice at least that long.
-func fit[T any](s []T, length int) []T { return append(s, make([]T, max(length-len(s), 0))...) }
-
 func (f *federate) remove(e *acm.Event, retraction *pb.MessageRetractionHandle) pb.Message {
 	in, o := &f.inbox, f.instanceOf(e)
 	if o == nil {
