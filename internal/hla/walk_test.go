@@ -15,7 +15,7 @@ import (
 	"github.com/alsp/alsp/model"
 )
 
-var walks = flag.Uint64("walks", 2, "how many seeds TestRandomCallsAreServed tries")
+var walks = flag.Uint64("walks", 4, "how many seeds TestRandomCallsAreServed tries")
 
 // walker fills calls with arguments that are mostly valid, so that they get past the checks.
 type walker struct {
@@ -127,7 +127,7 @@ func TestRandomCallsAreServed(t *testing.T) {
 				k.learn(u.strip("X", 0, 3))
 				u.follow("Vehicle", "speed")
 			}
-			for range 5000 {
+			for range 2000 {
 				u, call := users[k.IntN(len(users))], pb.Calls[19+k.IntN(len(pb.Calls)-19)]
 				if rare := strings.HasPrefix(call.Name, "un") || strings.Contains(call.Name, "Federation"); rare && k.IntN(4) > 0 {
 					continue
