@@ -51,6 +51,7 @@ func Join(ctx context.Context, config Config) (*Simulation, error) {
 	if err := s.drive(ctx, nil); err != nil {
 		return nil, errors.Join(err, s.detach())
 	}
+	s.rouse()
 	return s, nil
 }
 
