@@ -119,6 +119,9 @@ func (c *Core) announceTaken(o *store.Object, slots []int, answered tag) {
 		when, valuesAt = c.promise, c.promise
 	}
 	c.send(c.toStarted(), when, c.aboutSlots(record.Took, when, o, slots))
+	if slices.Contains(slots, 0) {
+		c.noteTenure(o, when)
+	}
 	c.repeatDelete(o)
 	// A subscription can reach us before we hold the values, and the last holder after it has let them go.
 	route := c.classRoute(&c.classes[o.Class])

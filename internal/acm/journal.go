@@ -41,6 +41,20 @@ func (c *Core) Watermark() (simtime.Tag, bool) {
 	return c.safe(), c.joining.running && len(c.clock.Peers()) > 0
 }
 
+// LossTime returns, for a recorder, when the loss of the member behind a peer falls by all that we have heard so far.
+// It is zero for a member that holds no time back.
+func (c *Core) LossTime(peer wire.Peer) simtime.Tag {
+	m := c.members.byPeer[peer]
+	at, _ := c.losses.closed.Get(m.id)
+	if l := c.losses.find(m.id); l != nil {
+		at = l.at
+	}
+	if m.clock == nil || m.Observer || m.dormant {
+		return simtime.Tag{}
+	}
+	return simtime.Max(at, m.clock.Promise())
+}
+
 // Over reports whether regulating members have come, and all have gone.
 func (c *Core) Over() bool {
 	return c.joining.sawAny && c.find(func(m *member) bool { return m.connected && m.greeted() && !m.Observer }) == nil
@@ -114,6 +128,7 @@ func (c *Core) journalObjects() {
 		}
 		if c.buf = b; len(b) > empty || o.Holds() {
 			c.writeCall(journal.Call{Op: journal.Register, Object: idOf(o), Name: c.classes[o.Class].Name})
+			c.noteTenure(o, record.Dispatch)
 		}
 		if len(b) > empty && len(b) <= record.MaxSize {
 			c.write(record.End(b))
@@ -159,6 +174,14 @@ func (c *Core) noteGrant() {
 	j.marked = journal.Mark{}
 	j.scratch = journal.Grant{Next: w.mode == NextEvent, Target: w.target.Time, Granted: c.now, Digest: c.out.digest}.Append(j.scratch)
 	c.write(j.scratch)
+}
+
+// noteTenure says whether we own an object, unless we have done so ever since we registered it.
+func (c *Core) noteTenure(o *store.Object, when tag) {
+	t := o.Tenure(0)
+	if ours := t.Holder == &c.self.Holder; c.journal.to != nil && (t.Generation > 0 || !ours) {
+		c.write(journal.Tenure{When: when, Object: idOf(o), Generation: t.Generation, Ours: ours}.Append(c.journal.scratch))
+	}
 }
 
 func (c *Core) noteResignation(when tag, keep bool) {

@@ -16,6 +16,8 @@ import (
 // Reel gives the events of a recording in order, and then io.EOF or an error that says where it is damaged.
 type Reel interface {
 	Next() (*alsp.Event, error)
+	// Owner names who owns an object as of the latest event.
+	Owner(alsp.ObjectID) string
 	Close() error
 }
 
@@ -144,6 +146,9 @@ func (p *Playback) seek(ctx context.Context, to alsp.Time) error {
 			return ctx.Err()
 		}
 		p.world.apply(p.next)
+		if o := p.world.objects[p.next.Object]; o != nil && p.next.Type <= alsp.Update {
+			p.world.restyle(o, &o.owner, p.reel.Owner(o.id))
+		}
 	}
 	p.world.change++
 	p.world.now, r.Time, p.since = to, to, time.Now()

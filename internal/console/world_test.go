@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/record"
 	"github.com/alsp/alsp/model"
 )
 
@@ -185,6 +186,8 @@ type sliceReel struct {
 
 func (r *sliceReel) Close() error { return nil }
 
+func (r *sliceReel) Owner(id alsp.ObjectID) string { return id.Origin }
+
 func (r *sliceReel) Next() (e *alsp.Event, err error) {
 	if len(r.events) == 0 {
 		return nil, r.end
@@ -221,6 +224,22 @@ func TestScrubbingInAnyOrderGivesTheSamePicture(t *testing.T) {
 	check(t, scrubbed.obey(t.Context(), command{Do: "step"}))
 	if r := scrubbed.report(); r.Time != 334*alsp.Second || r.State != "paused" {
 		t.Errorf("a step from 333 leaves it %s at %v", r.State, r.Time)
+	}
+}
+
+func TestARecordingShowsWhoOwnsAnObjectUntilItIsLost(t *testing.T) {
+	p, err := NewPlayback("handover", func() (Reel, error) { return record.Open("../../testdata/recordings/v3/handover.alsprec") })
+	check(t, err)
+	defer p.Close()
+	for second, want := range map[alsp.Time]string{1: "air", 10: "land", 12: ""} {
+		check(t, p.obey(t.Context(), command{Do: "seek", Time: second * alsp.Second}))
+		owner := ""
+		if d := p.world.detail(alsp.ObjectID{Origin: "air", Number: 1}, ""); d != nil {
+			owner = d.Owner
+		}
+		if owner != want {
+			t.Errorf("at %d the owner is %q, want %q", second, owner, want)
+		}
 	}
 }
 

@@ -10,11 +10,12 @@ import (
 // entry is one parsed entry of a journal. Unless it is a message, op says which field holds it.
 type entry struct {
 	record.Record
-	op    journal.Op
-	call  journal.Call
-	mark  journal.Mark
-	grant journal.Grant
-	keep  bool
+	op     journal.Op
+	call   journal.Call
+	mark   journal.Mark
+	grant  journal.Grant
+	tenure journal.Tenure
+	keep   bool
 }
 
 func (e *entry) isMessage() bool { return e.Kind != record.Journal }
@@ -51,6 +52,8 @@ func (a *author) parse(e *entry, data []byte, models *models) (rest []byte, err 
 		e.grant = journal.ReadGrant(&body)
 	case e.op == journal.OpResignation:
 		e.keep = body.Bool()
+	case e.op == journal.OpTenure:
+		e.tenure = journal.ReadTenure(e.When, &body)
 	case e.op.IsCall():
 		e.call = journal.ReadCall(e.op, &body)
 	default:

@@ -25,8 +25,8 @@ import (
 
 const (
 	signature = "ALSPREC\n"
-	// Version 1 had no packed runs, and is otherwise the same.
-	version = 2
+	// Version 2 had no tenures and no tag in a frameGone. Version 1 had no packed runs either.
+	version = 3
 
 	frameHeader = 1 + 8 + 4
 	maxFrame    = 2 * record.MaxSize
@@ -39,7 +39,7 @@ const (
 	frameBegin     frameType = iota // the run begins, or begins again from a save
 	frameJournal                    // entries of the node's journal, packed
 	frameWatermark                  // every event before this tag is in the frames so far
-	frameGone                       // the node has detached
+	frameGone                       // the node has detached; if it was lost, then at this tag, unless that is zero
 	frameEnd                        // the recording was closed in good order
 )
 

@@ -4,11 +4,12 @@ import (
 	"cmp"
 
 	"github.com/alsp/alsp"
+	"github.com/alsp/alsp/internal/acm/journal"
 	"github.com/alsp/alsp/internal/simtime"
 	"github.com/alsp/alsp/model"
 )
 
-// piece is a run of one member's messages with the same tag, or without data a notice about the member.
+// piece is a run of one member's messages with the same tag, or without data a notice about the member or a tenure.
 type piece struct {
 	when      simtime.Tag
 	from      *sender
@@ -16,6 +17,7 @@ type piece struct {
 	data      []byte
 	numbering *model.Model
 	notice    alsp.EventType
+	tenure    *journal.Tenure
 }
 
 type pieces []piece

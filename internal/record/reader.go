@@ -14,7 +14,6 @@ import (
 	"github.com/alsp/alsp/internal/acm/record"
 	"github.com/alsp/alsp/internal/simtime"
 	"github.com/alsp/alsp/internal/wire"
-	"github.com/alsp/alsp/model"
 )
 
 // Damage is how a recording ends that was not closed in good order. All that is intact comes before it.
@@ -47,7 +46,7 @@ type Reader struct {
 	err       error       // how the file ended
 
 	current piece
-	objects map[alsp.ObjectID]*model.Class // that exist; the class is nil until the first update
+	objects objects
 	ready   []alsp.Event
 	event   alsp.Event
 }
@@ -64,7 +63,7 @@ func Open(path string) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{path: path, file: f, objects: map[alsp.ObjectID]*model.Class{}}
+	r := &Reader{path: path, file: f, objects: objects{}}
 	r.begin()
 	r.fill()
 	return r, nil
@@ -92,6 +91,14 @@ func (r *Reader) Next() (*alsp.Event, error) {
 			r.fill()
 		}
 	}
+}
+
+// Owner names the member that owns an object as of the latest event, or returns "" if there is none.
+func (r *Reader) Owner(id alsp.ObjectID) string {
+	if o := r.objects[id]; o != nil && o.owner != nil {
+		return o.owner.Name
+	}
+	return ""
 }
 
 func (r *Reader) due() bool {
@@ -131,16 +138,23 @@ func (r *Reader) take(fr frame) error {
 		}
 		return body.Err()
 	case frameGone:
-		if delete(r.authors, fr.node); s != nil && !s.resigned {
-			r.notify(s, alsp.Lost, simtime.Max(s.promise, r.watermark))
+		if delete(r.authors, fr.node); s == nil || s.resigned {
+			break
 		}
+		body := wire.NewReader(fr.payload)
+		if body.More() {
+			s.promise = cmp.Or(record.ReadTag(&body), s.promise)
+		}
+		r.push(piece{when: simtime.Max(s.promise, r.watermark), from: s, notice: alsp.Lost})
+		return body.Err()
 	}
 	return nil
 }
 
 // begin forgets a run that has gone back to a save: what it had stamped for later never happened.
 func (r *Reader) begin() {
-	r.remove(func(alsp.ObjectID) bool { return true }, "", alsp.Untimed, "restored")
+	r.remove(func(*object) bool { return true }, "", alsp.Untimed, "restored")
+	clear(r.objects)
 	r.authors, r.awaited, r.pending = map[wire.NodeID]*sender{}, map[string]bool{}, nil
 	r.watermark, r.complete = simtime.Tag{}, simtime.Tag{}
 }
@@ -165,11 +179,14 @@ func (r *Reader) takeJournal(s *sender, data []byte) (err error) {
 			s.promise = e.grant.Granted.After(s.Lookahead)
 		case e.op == journal.OpResignation:
 			s.resigned = true
-			r.notify(s, alsp.Resigned, e.When)
+			r.push(piece{when: e.When, from: s, notice: alsp.Resigned})
 		case e.op == journal.Register:
-			if r.objects[e.call.Object] == nil {
-				r.objects[e.call.Object] = nil
-			}
+			r.objects.register(e.call.Object, s)
+		case e.op == journal.OpTenure && e.tenure.Ours:
+			r.objects.add(e.tenure.Object) // the registrant's journal may come later
+			r.push(piece{when: e.When, from: s, tenure: new(e.tenure)})
+		case e.op == journal.OpTenure:
+			r.objects.disown(e.tenure.Object, s)
 		}
 	}
 	return nil
@@ -184,15 +201,9 @@ func (r *Reader) meet(s *sender) {
 			}
 		}
 	} else if s.Whole {
-		r.notify(s, alsp.Joined, s.promise)
+		r.push(piece{when: s.promise, from: s, notice: alsp.Joined})
 	}
 	r.awaited[s.Name] = true
-}
-
-func (r *Reader) notify(s *sender, notice alsp.EventType, when simtime.Tag) {
-	if !s.Observer {
-		r.push(piece{when: when, from: s, notice: notice})
-	}
 }
 
 func (r *Reader) push(p piece) {
@@ -207,25 +218,29 @@ func (r *Reader) open(p piece) {
 		return
 	}
 	if s.lost = p.notice == alsp.Lost; s.lost && !s.KeepOnLoss {
-		r.remove(func(id alsp.ObjectID) bool { return id.Origin == s.Name }, s.Name, p.when.Time, "lost")
+		r.remove(func(o *object) bool { return o.owner == s }, s.Name, p.when.Time, "lost")
 	}
-	if r.current = p; p.data == nil {
+	switch r.current = p; {
+	case p.tenure != nil:
+		r.objects.assign(p.tenure, s)
+	case p.data == nil && !s.Observer:
 		r.ready = append(r.ready, alsp.Event{Type: p.notice, Time: p.when.Time, From: s.Name})
 	}
 }
 
-func (r *Reader) remove(match func(alsp.ObjectID) bool, by string, at alsp.Time, reason string) {
+func (r *Reader) remove(match func(*object) bool, by string, at alsp.Time, reason string) {
 	ids := slices.SortedFunc(maps.Keys(r.objects), func(a, b alsp.ObjectID) int {
 		return cmp.Or(cmp.Compare(a.Origin, b.Origin), cmp.Compare(a.Number, b.Number))
 	})
 	for _, id := range ids {
-		if !match(id) {
+		o := r.objects[id]
+		if !match(o) {
 			continue
 		}
-		if class := r.objects[id]; class != nil {
-			r.ready = append(r.ready, alsp.Event{Type: alsp.Delete, Time: at, From: cmp.Or(by, id.Origin), Object: id, Class: class, Reason: reason})
+		if o.class != nil {
+			r.ready = append(r.ready, alsp.Event{Type: alsp.Delete, Time: at, From: cmp.Or(by, id.Origin), Object: id, Class: o.class, Reason: reason})
 		}
-		delete(r.objects, id)
+		r.objects.erase(id)
 	}
 }
 
@@ -240,16 +255,5 @@ func (r *Reader) nextMessage() bool {
 		r.fail(wire.ErrMalformed)
 		return false
 	}
-	if e.Type == alsp.Interaction {
-		return true
-	}
-	class, exists := r.objects[e.Object]
-	switch {
-	case e.Type == alsp.Delete:
-		delete(r.objects, e.Object)
-		return class != nil
-	case exists && class == nil:
-		r.objects[e.Object], e.Type = e.Class, alsp.Create
-	}
-	return true
+	return e.Type == alsp.Interaction || r.objects.apply(e, p.from)
 }

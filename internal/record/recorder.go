@@ -34,6 +34,7 @@ type Recorder struct {
 	node      *stream.Node
 	core      *acm.Core
 	ids       map[wire.Peer]wire.NodeID
+	drops     drops
 	watermark simtime.Tag
 	tag       wire.Buffer // scratch space
 	started   bool
@@ -47,12 +48,12 @@ func (w *Writer) Attach(ctx context.Context, where alsp.Config) (*Recorder, erro
 		return nil, err
 	}
 	name := "recorder-" + strings.ToLower(rand.Text()[:4])
-	r := &Recorder{Writer: w, node: node, ids: map[wire.Peer]wire.NodeID{}}
+	r := &Recorder{Writer: w, node: node, ids: map[wire.Peer]wire.NodeID{}, drops: drops{Node: node, waiting: map[wire.Peer]string{}}}
 	r.config = acm.Config{
 		ID: node.ID(), Name: name, Observer: true, Expect: []string{name}, Model: emptyModel(),
 		Journal: func(from wire.NodeID, entries []byte) { w.write(frameJournal, from, entries) },
 	}
-	r.core = acm.New(r.config, node)
+	r.core = acm.New(r.config, &r.drops)
 	w.write(frameBegin, 0, nil)
 	if err := r.drive(ctx, func() bool { return r.started }); err != nil {
 		return nil, errors.Join(err, node.Close())
@@ -98,7 +99,7 @@ func (r *Recorder) drive(ctx context.Context, done func() bool) error {
 
 // turn takes in what has come, and reports whether there was anything.
 func (r *Recorder) turn() (bool, error) {
-	got, err := r.node.Poll((*receiver)(r))
+	got, err := (*receiver)(r).poll()
 	if err == nil {
 		err = r.step()
 	}
@@ -121,7 +122,7 @@ func (r *Recorder) step() (err error) {
 		case acm.Failed:
 			return r.core.Err()
 		case acm.Restarting:
-			next := acm.New(r.config, r.node)
+			next := acm.New(r.config, &r.drops)
 			r.write(frameBegin, 0, nil)
 			r.core.Successor(next)
 			r.core, r.started = next, false
@@ -137,20 +138,4 @@ func (r *Recorder) step() (err error) {
 		}
 	}
 	return err
-}
-
-// receiver stands before the core, and notes who detaches.
-type receiver Recorder
-
-func (r *receiver) Ready()                           { r.core.Ready() }
-func (r *receiver) Data(from wire.Peer, data []byte) { r.core.Data(from, data) }
-
-func (r *receiver) Up(peer wire.Peer, id wire.NodeID) {
-	r.ids[peer] = id
-	r.core.Up(peer, id)
-}
-
-func (r *receiver) Down(peer wire.Peer, why string) {
-	r.write(frameGone, r.ids[peer], nil)
-	r.core.Down(peer, why)
 }

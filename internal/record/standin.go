@@ -113,7 +113,7 @@ func (s *standIn) play(ctx context.Context) error {
 
 func (s *standIn) take(ctx context.Context, step *step) error {
 	switch {
-	case step.is(journal.OpHead), step.is(journal.OpModel):
+	case step.is(journal.OpHead), step.is(journal.OpModel), step.is(journal.OpTenure):
 	case step.is(journal.Start):
 		defer close(s.started)
 		_, err := s.sim.Start(ctx)

@@ -23,6 +23,7 @@ const (
 	OpGrant
 	OpResignation
 	OpRun // stands for other entries: see Unpack
+	OpTenure
 )
 
 // The entries that are a Call.
@@ -135,6 +136,27 @@ type Resignation struct {
 // Append lays the entry out.
 func (g Resignation) Append(b wire.Buffer) wire.Buffer {
 	return record.End(record.Begin(b, record.Journal, g.When).Byte(byte(OpResignation)).Bool(g.Keep))
+}
+
+// Tenure says who owns an object, where that does not follow from a Register: no call shows how a lock was answered.
+type Tenure struct {
+	When   record.When
+	Object model.ObjectID
+	// Generation counts how often the object has changed hands.
+	Generation uint32
+	// Ours says that the member owns it. Otherwise another does, or nobody.
+	Ours bool
+}
+
+// Append lays the entry out.
+func (t Tenure) Append(b wire.Buffer) wire.Buffer {
+	b = record.Begin(b, record.Journal, t.When).Byte(byte(OpTenure))
+	return record.End(b.Text(t.Object.Origin).Uint(t.Object.Number).Uint(uint64(t.Generation)).Bool(t.Ours))
+}
+
+// ReadTenure reads what follows OpTenure in a record of that stamp.
+func ReadTenure(when record.When, r *wire.Reader) Tenure {
+	return Tenure{when, model.ObjectID{Origin: r.Text(), Number: r.Uint()}, uint32(r.Uint()), r.Bool()}
 }
 
 // Call is any call that is neither a message nor a wait for time. It has the fields that its Op needs.
