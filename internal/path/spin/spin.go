@@ -20,15 +20,6 @@ const (
 	eagerLooks = 1000 // before the first yield
 	// A poll that kept the core and failed may have held up the very process that it waited for.
 	maxHoldSkips = 255
-
-	// A yield to a neighbour that keeps the core costs as much as hundreds of sleeps. Slow yields come now and then
-	// among friends too, so it takes a run of them to make a rest long. Rests are counted in waits.
-	slowYield     = 1400 * time.Microsecond // Linux's time slice on two cores
-	forgivenAt    = 256                     // spins without a slow yield
-	forgivenAfter = 20 * time.Millisecond   // and several slices, since short steps fit many spins into one
-	minRest       = 8
-	restGrowth    = 8
-	maxRest       = 1 << 15
 )
 
 // enabled is off for those who would rather have the CPU time than the speed.
@@ -65,9 +56,7 @@ type Spinner struct {
 	inProcess         bool
 	drowsy            int // the wake-ups to come before it polls again
 	yielding, holding backoff
-	rest, restLeft    int // the waits in which it does not yield
-	sinceSlow         int
-	resumed           time.Duration // when the last rest ended
+	rest              rest
 }
 
 // New returns a Spinner, which must be closed. inProcess says that it only ever waits for other goroutines.
@@ -106,8 +95,8 @@ func (s *Spinner) slumber(limit time.Duration, sleep func(limit time.Duration, n
 
 // poll reports false if the caller should sleep instead.
 func (s *Spinner) poll(ready func() bool) bool {
-	if s.restLeft > 0 {
-		s.restLeft--
+	if s.rest.left > 0 {
+		s.rest.countWait(Now())
 		return false
 	}
 	return s.yielding.due() && s.yieldUntil(ready)
@@ -115,14 +104,12 @@ func (s *Spinner) poll(ready func() bool) bool {
 
 func (s *Spinner) yieldUntil(ready func() bool) bool {
 	start := Now()
-	if s.sinceSlow++; s.sinceSlow == 1 {
-		s.resumed = start
-	}
+	s.rest.countSpin(start)
 	for yields, last := 1, start; ; yields++ {
 		s.yield()
 		now := Now()
 		if now-last > slowYield {
-			s.standDown(start)
+			s.rest.begin(start)
 			return ready()
 		}
 		if ready() {
@@ -155,14 +142,6 @@ func (s *Spinner) yield() {
 	}
 }
 
-func (s *Spinner) standDown(now time.Duration) {
-	if s.sinceSlow > forgivenAt && now-s.resumed > forgivenAfter || Shared() { // there it is the sleepers that make yields slow
-		s.rest = 0
-	}
-	s.rest = min(max(restGrowth*s.rest, minRest), maxRest)
-	s.restLeft, s.sinceSlow = s.rest, 0
-}
-
 // KeepCore polls without yielding, and reports whether ready came true. It may come before Wait when all
 // that the caller waits for can be running on other cores.
 func (s *Spinner) KeepCore(ready func() bool) bool {
@@ -170,7 +149,7 @@ func (s *Spinner) KeepCore(ready func() bool) bool {
 	case ready():
 		return true
 	case !enabled || s.drowsy > 0:
-	case s.restLeft > 0:
+	case s.rest.left > 0:
 		return s.holding.due() && s.hold(ready)
 	case s.yielding == backoff{}:
 		for range eagerLooks {
@@ -191,6 +170,6 @@ func (s *Spinner) hold(ready func() bool) bool {
 		}
 	}
 	s.holding.hit()
-	s.restLeft--
+	s.rest.countWait(Now())
 	return true
 }
