@@ -2,6 +2,7 @@ package federate
 
 import (
 	"context"
+	"slices"
 
 	"github.com/alsp/alsp"
 )
@@ -79,6 +80,11 @@ func (l *alspLink) Acquire(id alsp.ObjectID, at alsp.Time, attributes []string) 
 
 func (l *alspLink) Release(id alsp.ObjectID, at alsp.Time, attributes []string) error {
 	return l.Unlock(id, at, attributes...)
+}
+
+func (l *alspLink) OwnsPart(id alsp.ObjectID) bool {
+	locks, _ := l.Locks(id) // none, if it has been deleted
+	return slices.ContainsFunc(locks, func(lock alsp.Lock) bool { return lock.State == alsp.Locked })
 }
 
 func (l *alspLink) Resign(ctx context.Context, h alsp.Handler) error {

@@ -18,6 +18,9 @@ import (
 // A Handler gets the object's own class or a known ancestor of it, and values with their Attribute, their Slot
 // in that class and their Data. Events of one time come in the order of their senders' names, and those of one
 // sender in the order sent. An object's first values come as a Create. Nobody gets its own messages.
+//
+// An object that has gone as "filtered" gets no second Delete. So that a federate which owns part of one can tell
+// when it has ended, a link should also have the method OwnsPart(alsp.ObjectID) bool.
 type Link interface {
 	// Publish declares exactly the named attributes of one class, or one kind. It comes before Start.
 	Publish(Declaration) error
@@ -56,6 +59,8 @@ type Link interface {
 	// Close frees the link's resources. It follows Resign, or takes its place after a failure.
 	Close() error
 }
+
+type partOwner interface{ OwnsPart(alsp.ObjectID) bool }
 
 // Value is an attribute or parameter in its IEEE 1516.2 encoding.
 type Value struct {

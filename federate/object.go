@@ -75,7 +75,7 @@ func (o *Object) has(a Attribute, flag flags) bool {
 func (o *Object) Has(a Attribute) bool { return o.has(a, known) }
 
 // Owns reports whether the federate may set an attribute. With [Identity], it tells its own objects from ghosts.
-func (o *Object) Owns(a Attribute) bool { return !o.gone && o.has(a, owned) }
+func (o *Object) Owns(a Attribute) bool { return !o.isGone() && o.has(a, owned) }
 
 func (o *Object) ownsAny() bool {
 	return slices.ContainsFunc(o.flags, func(f flags) bool { return f&owned != 0 })
@@ -138,7 +138,7 @@ func (o *Object) PublishAt(at alsp.Time) {
 
 func (o *Object) publish(at alsp.Time) {
 	f := o.f
-	if o.gone {
+	if o.gone || o.hidden && o.isGone() {
 		return
 	}
 	if o.last == nil {
@@ -218,7 +218,9 @@ func (o *Object) Release(attributes ...Attribute) {
 	}
 	f.publishChanged()
 	if o.publish(f.Earliest()); f.err == nil && f.must(f.link.Release(o.id, f.Earliest(), names)) {
-		o.disown(attributes)
+		if o.disown(attributes); o.hidden {
+			f.forget(o, true)
+		}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"weak"
 
 	"github.com/alsp/alsp"
 	"github.com/alsp/alsp/examples/tutorial/harbour"
@@ -318,4 +319,55 @@ func TestMessagesCostNoAllocation(t *testing.T) {
 	if n := after.Mallocs - before.Mallocs; n > steps/10 || got != len(route) { // other goroutines make a few
 		t.Errorf("%d allocations in %d steps, and a route of %d", n, steps, got)
 	}
+}
+
+// sharing has b own the name of each of a's vessels, which then leave b's filter at 6 and are deleted at 9.
+func sharing(t *testing.T, seconds alsp.Time) (a, b *federate.Federate) {
+	a = open(t, "name: a; step: 1; publish: [Vessel]")
+	b = open(t, "name: b; step: 1; publish: {Vessel: [name]}; subscribe: {Vessel: {where: speed < 5}}")
+	vessels(b).OnDiscover(func(v *harbour.Vessel) { v.Acquire(harbour.VesselName) })
+	for born := range seconds {
+		a.At(born*second, func() {
+			v := vessels(a).Create(harbour.VesselName)
+			v.SetSpeed(1)
+			a.At(a.Now()+5*second, func() { v.SetSpeed(9) })
+			a.At(a.Now()+8*second, v.Delete)
+		})
+	}
+	return a, b
+}
+
+func TestAFilteredObjectThatIsPartlyOwnedIsFreed(t *testing.T) {
+	const count = 500
+	for _, release := range []bool{false, true} {
+		a, b := sharing(t, count)
+		var ghosts []weak.Pointer[harbour.Vessel]
+		vessels(b).OnRemove(func(v *harbour.Vessel) {
+			if ghosts = append(ghosts, weak.Make(v)); release {
+				v.Release(harbour.VesselName)
+			}
+		})
+		federatetest.Run(t, (count+20)*second, a, b)
+		runtime.GC()
+		kept := slices.DeleteFunc(slices.Clone(ghosts), func(p weak.Pointer[harbour.Vessel]) bool { return p.Value() == nil })
+		if len(ghosts) != count || len(kept) > count/10 {
+			t.Errorf("with release %v, %d of %d objects are still held", release, len(kept), len(ghosts))
+		}
+		runtime.KeepAlive(b)
+	}
+}
+
+func TestAFilteredObjectIsOwnedUntilItIsDeleted(t *testing.T) {
+	a, b := sharing(t, 1)
+	d := &diary{f: b}
+	var ghost *harbour.Vessel
+	vessels(b).OnRemove(func(v *harbour.Vessel) { ghost = v; d.note(b.Delivery().Reason) })
+	b.OnCycle(func() {
+		if ghost != nil && ghost.Owns(harbour.VesselName) {
+			ghost.SetName(b.Now().String())
+			d.note("named")
+		}
+	})
+	federatetest.Run(t, 12*second, a, b)
+	d.want(t, "6 filtered", "6 named", "7 named", "8 named")
 }

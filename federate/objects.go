@@ -29,7 +29,7 @@ func ObjectsOf[T any, P interface {
 
 // Create makes an object. The federate owns its published attributes, except those named, which the first to ask
 // gets. Others discover it when it is first published. Objects are numbered from 1 in the order of their creation.
-// A federate that has rejoined skips the numbers of the ghosts that it has of its earlier objects.
+// A federate that has rejoined goes on above the numbers of those of its earlier objects that it has discovered.
 func (s Objects[P]) Create(unowned ...Attribute) P {
 	s.f.publishes(s.class)
 	o := s.f.newObject(s.class, s.f.nextID())

@@ -82,10 +82,12 @@ func (f *Federate) cannotDecode(e *alsp.Event, field *alsp.Field, err error) {
 func (f *Federate) receiveValues(e *alsp.Event, again bool) {
 	v, o := f.viewOf(e.Class, false), f.find(e.Object)
 	if e.Type == alsp.Create && !again && v.class != nil {
-		if o == nil {
+		if o == nil || o.isGone() { // a member that rejoined may have used its number again
 			o = f.newObject(v.class, e.Object)
 		}
-		o.hidden = false
+		if o.hidden = false; e.Object.Origin == f.config.Name { // its number stays taken when it has gone
+			f.created = max(f.created, e.Object.Number)
+		}
 	}
 	if o == nil {
 		return

@@ -14,6 +14,7 @@ type objectTable struct {
 	byID    numbered.Index[Object]
 	created uint64 // the last number used
 	seen    uint64 // objects so far, ghosts too
+	hidings int    // how many more objects may be hidden before all are looked over
 
 	touched  []*Object // changed since they were last published
 	withheld []*Object // with changes that a check function has held back
@@ -51,6 +52,9 @@ func (f *Federate) add(o *Object, id alsp.ObjectID) {
 // forget drops an object. One that only fails a filter is kept out of sight while we own part of it.
 func (f *Federate) forget(o *Object, filtered bool) {
 	if o.hidden = filtered && o.ownsAny(); o.hidden {
+		if f.hidings--; f.hidings < 0 {
+			f.hidings = len(slices.DeleteFunc(f.byID.All(), (*Object).isGone))
+		}
 		return
 	}
 	f.byID.Set(o.id, nil)
@@ -60,6 +64,16 @@ func (f *Federate) forget(o *Object, filtered bool) {
 			c.sweep()
 		}
 	}
+}
+
+// isGone finds out whether a hidden object has been deleted, since no link delivers that, and if so forgets it.
+func (o *Object) isGone() bool {
+	if o.hidden {
+		if link, ok := o.f.link.(partOwner); ok && !link.OwnsPart(o.id) {
+			o.f.forget(o, false)
+		}
+	}
+	return o.gone
 }
 
 // sweep drops the removed objects from a copy of the list, since a loop may be going over it.

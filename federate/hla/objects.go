@@ -52,6 +52,11 @@ func (l *link) add(id alsp.ObjectID, c *class) *object {
 	return o
 }
 
+func (l *link) OwnsPart(id alsp.ObjectID) bool {
+	o := l.byID.Get(id)
+	return o != nil && slices.ContainsFunc(o.Slots, func(s store.Slot) bool { return s.Lock.Owned() })
+}
+
 func (l *link) remove(o *object) {
 	o.gone = true
 	l.byHandle.set(o.handle.Data, nil)

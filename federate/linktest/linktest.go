@@ -95,6 +95,12 @@ func (m *member) refused(err, want error) {
 	}
 }
 
+func (m *member) ownsPart(id alsp.ObjectID, want bool) {
+	if link, ok := m.Link.(interface{ OwnsPart(alsp.ObjectID) bool }); ok && link.OwnsPart(id) != want {
+		m.must(fmt.Errorf("OwnsPart(%v) is %v", id, !want))
+	}
+}
+
 type state struct{ *member }
 
 func (s state) Save(label string, _ alsp.Time) ([]byte, error) {

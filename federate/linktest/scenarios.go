@@ -120,6 +120,25 @@ var scenarios = []struct {
 		m.update(first, 21, value("speed", 3), value("fuel", 4))
 		m.stepTo(23)
 	}},
+	{"part of a filtered object is owned until the object ends", func(m *member) {
+		m.start()
+		m.must(m.Register(1, "Vessel", []string{"fuel"}))
+		m.update(first, 1, value("speed", 20))
+		m.update(first, 7, value("speed", 5))
+		m.stepTo(9)
+		m.must(m.Delete(first, 10*second))
+		m.stepTo(12)
+	}, func(m *member) {
+		m.start(federate.Declaration{Class: "Vessel", Where: "speed > 10"})
+		m.stepTo(1)
+		m.ownsPart(first, false)
+		m.must(m.Acquire(first, 2*second, []string{"fuel"}))
+		m.stepTo(8)
+		m.ownsPart(first, true)
+		m.stepTo(11)
+		m.ownsPart(first, false)
+		m.got("create a:1 speed=20", "locked a:1 fuel", "delete a:1 filtered")
+	}},
 	{"dispatches precede a synchronisation point", func(m *member) {
 		m.start()
 		m.signal(alsp.Untimed, 1)
