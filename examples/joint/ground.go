@@ -10,9 +10,6 @@ import (
 // carried are the attributes that pass to logistics while a unit is at sea. With the identity goes the unit itself.
 var carried = []federate.Attribute{federate.Identity, UnitPosition}
 
-// rollCall is long enough for every other member to finish a step, and so to show a latecomer the units that it holds.
-const rollCall = 2 * theatre.LogisticsStep
-
 // ground owns the battalions, but never their supply. If it rejoins, units that were at sea have outlived the last
 // ground. It waits to learn of them, since their numbers are taken, deploys afresh, and disbands them once they land.
 func ground(f *federate.Federate) fmt.Stringer {

@@ -9,7 +9,10 @@ import (
 )
 
 // This file maps the models' own data to the confederation's. A thing has the
-// number of its object, since models and federates both count from 1.
+// number of its object.
+
+// rollCall is long enough for every other member to finish a step, and so to show a latecomer the units that it holds.
+const rollCall = 2 * theatre.LogisticsStep
 
 var (
 	sides      = map[theatre.Side]Side{theatre.Blue: SideBlue, theatre.Red: SideRed}

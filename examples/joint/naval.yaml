@@ -2,6 +2,7 @@ name: naval
 lookahead: 30s
 publish: [Unit.Ship, Engagement.NavalGunfire]
 subscribe:
+  Unit.Ship: [name]
   Unit.Ground:
     create: [side]
     attributes: [position]

@@ -46,6 +46,15 @@ func NewAir() *Air {
 	}
 }
 
+// Postpone has no flight leave before t.
+func (a *Air) Postpone(t time.Duration) {
+	for _, ready := range a.Ready {
+		for i := range ready {
+			ready[i] = max(ready[i], t)
+		}
+	}
+}
+
 // Request sends a flight against a target, or returns nil if none is ready or one is on its way there.
 func (a *Air) Request(now time.Duration, side Side, target Track) *Sortie {
 	ready := a.Ready[side]

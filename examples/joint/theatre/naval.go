@@ -26,9 +26,10 @@ type Ship struct {
 
 // Naval is a time-stepped model of ships that shell the coast roads.
 type Naval struct {
-	Ships  []*Ship
-	Ashore Tracks
-	Salvos int
+	Ships   []*Ship
+	Ashore  Tracks
+	Salvos  int
+	Deploys time.Duration // when the ships put to sea, if they have yet to
 }
 
 // NewNaval puts both squadrons to sea.
