@@ -10,8 +10,9 @@ import (
 // noticeableLag is the least that a headline mentions, in seconds.
 const noticeableLag = 0.1
 
-func (s *Status) headline() string {
+func (s *Status) headline(unseen []string) string {
 	silent := s.named(func(m MemberStatus) bool { return m.Silent && !m.Observer })
+	regulating := s.named(func(m MemberStatus) bool { return !m.Observer })
 	active := s.named(func(m MemberStatus) bool { return !m.Observer && m.Mode != "paused" })
 	cutOff := s.named(func(m MemberStatus) bool { return isDisconnected(m) && slices.Contains(s.Holders, m.Name) })
 	switch {
@@ -21,13 +22,18 @@ func (s *Status) headline() string {
 		return "No member has joined."
 	case !slices.ContainsFunc(s.Members, func(m MemberStatus) bool { return !m.Silent }):
 		return "No member answers: all are stopped or cut off."
+	case len(unseen) > 0 && len(regulating) == 0:
+		return fmt.Sprintf("Only observers are in sight. They wait for %s.", inWords(unseen))
+	case len(unseen) > 0 && len(silent) == 0:
+		return fmt.Sprintf("Held at %v by %s, which %s out of reach.", s.Time, inWords(unseen), agree(unseen, "is", "are"))
 	case len(silent) > 0:
+		silent = append(silent, unseen...)
 		return fmt.Sprintf("Held at %v by %s, which %s: stopped, or cut off.", s.Time, inWords(silent), agree(silent, "does not answer", "do not answer"))
 	case len(cutOff) > 0:
 		return fmt.Sprintf("Held at %v by %s.", s.Time, inWords(cutOff))
 	case len(s.Missing) > 0:
 		return fmt.Sprintf("Waiting to start: %s %s.", inWords(s.Missing), agree(s.Missing, "is expected and has not started", "are expected and have not started"))
-	case len(s.named(func(m MemberStatus) bool { return !m.Observer })) == 0:
+	case len(regulating) == 0:
 		return "Only observers have joined, so there is no time to follow yet."
 	case s.Paused && len(active) == 0:
 		return fmt.Sprintf("Paused at %v.", s.PausedAt)

@@ -15,7 +15,7 @@ type Status struct {
 	Headline string `json:"headline"`
 	// Unreachable is empty, or names a broken link. There may then be members beyond it that are not listed.
 	Unreachable string `json:"unreachable,omitempty"`
-	// Holders names the members that others wait for, and that wait for nobody themselves.
+	// Holders names the members that others wait for, and that wait for nobody themselves or are out of reach.
 	Holders []string `json:"holders"`
 	// Time is the latest that a regulating member has reached.
 	Time Time `json:"time"`
@@ -79,9 +79,11 @@ func (in *Inspector) Status(ctx context.Context) (Status, error) {
 	slices.SortFunc(s.Members, func(a, b MemberStatus) int { return cmp.Compare(a.Name, b.Name) })
 	slices.Sort(s.Missing)
 	s.Missing = slices.Compact(s.Missing)
-	s.Holders = s.holders()
 	s.Unreachable = in.health()
-	if s.Headline = s.headline() + s.disconnected(); s.Unreachable != "" {
+	unseen := s.outOfReach(answered)
+	s.Holders = append(s.holders(), unseen...)
+	slices.Sort(s.Holders)
+	if s.Headline = s.headline(unseen) + s.disconnected(); s.Unreachable != "" {
 		s.Headline = "Part of the network cannot be reached: " + s.Unreachable + ". " + s.Headline
 	}
 	return s, err
@@ -112,6 +114,22 @@ func (s *Status) holders() []string {
 	return s.named(func(m MemberStatus) bool {
 		return len(m.WaitingFor) == 0 && m.Mode != "paused" && m.Mode != "paced" &&
 			slices.ContainsFunc(s.Members, func(o MemberStatus) bool { return !o.Observer && slices.Contains(o.WaitingFor, m.Name) })
+	})
+}
+
+// outOfReach names the members that are waited for beyond a broken link, of which we know nothing else.
+// With a whole network, such a name is that of a member that has just come or gone.
+func (s *Status) outOfReach(answered []acm.Respondent) (names []string) {
+	if s.Unreachable == "" {
+		return nil
+	}
+	for _, m := range s.Members {
+		names = append(names, m.WaitingFor...)
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
+		return slices.Contains(s.Missing, name) || slices.ContainsFunc(s.Members, func(m MemberStatus) bool { return m.Name == name }) ||
+			slices.ContainsFunc(answered, func(r acm.Respondent) bool { return r.Name == name })
 	})
 }
 

@@ -107,11 +107,15 @@ func (l look) table(page *bytes.Buffer, before look) {
 		fmt.Fprintf(table, "%s\t%v\t%s\t%s\t%s\t%.1fs\t%s\n", text.Printable(m.Name), m.Time, lookahead, text.Printable(m.Mode),
 			l.traffic(m, before), m.Cost, cmp.Or(text.Printable(strings.Join(m.WaitingFor, ", ")), "-"))
 	}
-	for _, name := range l.Missing {
-		if !slices.ContainsFunc(l.Members, func(m alsp.MemberStatus) bool { return m.Name == name }) {
-			fmt.Fprintf(table, "%s\t-\t-\tnot joined\t-\t-\t-\t-\t-\n", text.Printable(name))
+	unlisted := func(names []string, mode string) {
+		for _, name := range names {
+			if !slices.ContainsFunc(l.Members, func(m alsp.MemberStatus) bool { return m.Name == name }) {
+				fmt.Fprintf(table, "%s\t-\t-\t%s\t-\t-\t-\t-\t-\n", text.Printable(name), mode)
+			}
 		}
 	}
+	unlisted(l.Holders, "out of reach")
+	unlisted(l.Missing, "not joined")
 	_ = table.Flush() // into a buffer
 }
 
