@@ -127,7 +127,8 @@ func (r rejoin) check(t *testing.T, victim, address string) {
 		seen = list()
 		umpire.Stop()
 	})
-	second.At(last, func() { want = unitsOf(t, state) })
+	// What the umpire sees then is how things stood after the cycle of a lookahead before.
+	second.At(last-second.Config().Lookahead+alsp.Nanosecond, func() { want = unitsOf(t, state) })
 	group.Go(func() error { return umpire.Run(ctx) })
 	group.Go(func() error {
 		if err := first.Run(ctx); !errors.Is(err, errKilled) {
