@@ -371,3 +371,20 @@ func TestAFilteredObjectIsOwnedUntilItIsDeleted(t *testing.T) {
 	federatetest.Run(t, 12*second, a, b)
 	d.want(t, "6 filtered", "6 named", "7 named", "8 named")
 }
+
+func TestALockThatComesAfterItsGhostHasGoneIsGivenBack(t *testing.T) {
+	a := open(t, "name: a; step: 1; publish: [Vessel]")
+	b := open(t, "name: b; step: 1; publish: {Vessel: [name]}; subscribe: {Vessel: {where: speed < 5}}")
+	d := &diary{f: a}
+	a.At(0, func() {
+		v := vessels(a).Create(harbour.VesselName)
+		v.SetSpeed(1)
+		a.At(second, func() { v.SetSpeed(9) })
+		a.At(10*second, func() { v.Acquire(harbour.VesselName) })
+	})
+	vessels(a).OnGranted(func(*harbour.Vessel, federate.Attribute) { d.note("granted") })
+	vessels(a).OnDenied(func(*harbour.Vessel, federate.Attribute) { d.note("denied") })
+	vessels(b).OnDiscover(func(v *harbour.Vessel) { v.Acquire(harbour.VesselName) })
+	federatetest.Run(t, 15*second, a, b)
+	d.want(t, "12 granted")
+}

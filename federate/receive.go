@@ -115,9 +115,15 @@ func (f *Federate) notify(o *Object, kind int, a Attribute) {
 
 func (f *Federate) receiveOwnership(e *alsp.Event, kind int, again bool) {
 	v, o := f.viewOf(e.Class, false), f.find(e.Object)
+	if o == nil {
+		if kind == granted && !again {
+			f.giveBack(e)
+		}
+		return
+	}
 	var slots []int
 	for _, field := range e.Values {
-		if o != nil && v.slots[field.Slot] >= 0 {
+		if v.slots[field.Slot] >= 0 {
 			slots = append(slots, v.slots[field.Slot])
 		}
 	}
@@ -127,6 +133,15 @@ func (f *Federate) receiveOwnership(e *alsp.Event, kind int, again bool) {
 	for _, slot := range slots {
 		f.notify(o, kind, o.class.attributes[slot])
 	}
+}
+
+// giveBack releases what was granted after its ghost had failed the filter, or nobody could ever have it.
+func (f *Federate) giveBack(e *alsp.Event) {
+	var names []string
+	for _, field := range e.Values {
+		names = append(names, field.Attribute.Name)
+	}
+	_ = f.link.Release(e.Object, f.Earliest(), names) // refused if we have deleted it; a broken link fails the wait
 }
 
 // receiveInteraction decodes an interaction once for each kind, at or above its own, that has callbacks.
