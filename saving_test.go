@@ -143,3 +143,19 @@ func TestADiskThatFailsAbortsTheSaveAndNotTheRun(t *testing.T) {
 		t.Errorf("digest %x, want %x; heard %q", got, want, heard)
 	}
 }
+
+func TestPeriodicSavesGoOnWhileAResignationIsPending(t *testing.T) {
+	s := newSite(t, "a", "b")
+	s.config.SaveEvery, s.config.State = 10*alsp.Second, new(clerk)
+	a, b := s.join("a"), s.join("b")
+	s.start(a, b)
+	crate, err := a.Register(1, "Crate")
+	s.ok(errors.Join(err, a.Update(crate, 39*alsp.Second, alsp.Float("weight", 1)), a.Resign(s.ctx)))
+	var heard []string
+	for now := alsp.Second; now <= 15*alsp.Second; now += alsp.Second {
+		s.ok(second(b.Advance(s.ctx, now, into(&heard))))
+	}
+	if s.ok(b.Resign(s.ctx, alsp.Handle(into(&heard)))); !slices.Contains(heard, "committed auto-11") {
+		t.Errorf("b heard %q", heard)
+	}
+}

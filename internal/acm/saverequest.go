@@ -55,7 +55,9 @@ func (c *Core) scheduleSave(t simtime.Time) {
 }
 
 func (c *Core) onSaveDue() {
-	if c.heir() == c.self && len(c.saves.list) == 0 {
+	// Not the heir: that may have resigned with effect from a later time, and asks for nothing any more.
+	before := c.find(func(m *member) bool { return m.Present && m.active() && m.Name < c.self.Name })
+	if before == nil && len(c.saves.list) == 0 {
 		_ = c.requestSave("auto-"+c.promise.Time.String(), c.promise.Time, true) // at the end of time there is nothing to save
 	}
 	// Nothing happens before anyone's next event, so periods that would only repeat this save are skipped.

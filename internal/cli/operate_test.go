@@ -100,6 +100,24 @@ func TestTheDemoIsSteeredRecordedAndReplayed(t *testing.T) {
 	contains(t, alsptest.Output(t, "replay", steered, mailbox, "--except", "logistics", "--", alsptest.Binary(t), "demo", "member", "logistics"), "as in the recording")
 }
 
+func TestAReplayGivesTheCommandItsRecordedModel(t *testing.T) {
+	dir, mailbox := t.TempDir(), "--connect=mailbox:"+rand.Text()
+	for name, text := range map[string]string{
+		"model.yaml": "name: farm\ninteractions: {Rain: {mm: float64, on: string}}",
+		"run.yaml":   "model: model.yaml\nmembers: {sky: {text: sky.txt}, tank: {text: tank.txt}}",
+		"sky.txt":    "join sky lookahead 1\npublish interaction Rain\nstart\ninteraction Rain at 5 {\"mm\": 3, \"on\": \"hay\"}\nresign\n",
+		"tank.txt":   "join tank lookahead 1\nsubscribe interaction Rain\nstart\nadvance 9\nresign\n",
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	recording := filepath.Join(dir, "farm.alsprec")
+	alsptest.Output(t, "run", filepath.Join(dir, "run.yaml"), "--record", recording)
+	output := alsptest.Output(t, "replay", recording, mailbox, "--except", "tank", "--", "sh", "-c", `"$ALSP_BIN" acm < "$0"`, filepath.Join(dir, "tank.txt"))
+	contains(t, output, `at 5 {"mm":3,"on":"hay"}`, "as in the recording")
+}
+
 // startMember starts "fast" or "slow", and leaves its input open.
 func startMember(t *testing.T, mailbox, name, statements string) (*exec.Cmd, io.Writer) {
 	cmd := alsptest.Command(t, "acm", "--model", "../../examples/first/model.yaml", "--expect", "fast,slow", mailbox)

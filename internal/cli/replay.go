@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -77,6 +77,14 @@ func replayAround(cmd *cobra.Command, replay *record.Replay, contents *record.Co
 		return err
 	}
 	defer os.RemoveAll(reports)
+	journal, err := contents.Member(replay.Except)
+	if err != nil {
+		return err
+	}
+	models, err := modelFiles(journal, reports)
+	if err != nil {
+		return err
+	}
 	ctx, stop := context.WithCancel(cmd.Context())
 	defer stop()
 	ready, played := make(chan struct{}), make(chan error, 1)
@@ -93,7 +101,7 @@ func replayAround(cmd *cobra.Command, replay *record.Replay, contents *record.Co
 	// It stays in the terminal's foreground, so that it can be a debugger.
 	member := exec.Command(command[0], command[1:]...)
 	member.Stdin, member.Stdout, member.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
-	member.Env = append(process.Environment(), memberEnvironment(replay, reports)...)
+	member.Env = append(process.Environment(), memberEnvironment(replay, models, reports)...)
 	failure := member.Run()
 	stop()
 	if err := <-played; err != nil && !errors.Is(err, context.Canceled) {
@@ -102,25 +110,36 @@ func replayAround(cmd *cobra.Command, replay *record.Replay, contents *record.Co
 	if failure != nil {
 		return fmt.Errorf("%s: %w", command[0], failure)
 	}
-	return checkDigest(cmd, contents, replay.Except, reports)
+	return checkDigest(cmd, journal, reports)
 }
 
-func memberEnvironment(replay *record.Replay, reports string) []string {
+// modelFiles names those of ALSP_MODEL, or else writes the member's recorded model into a folder.
+func modelFiles(journal *record.Journal, folder string) ([]string, error) {
+	if files := filepath.SplitList(os.Getenv("ALSP_MODEL")); len(files) > 0 {
+		return files, nil
+	}
+	var fom bytes.Buffer
+	file := filepath.Join(folder, "model.xml")
+	_, err := journal.FirstModel.Export(&fom)
+	return []string{file}, errors.Join(err, os.WriteFile(file, fom.Bytes(), 0o600))
+}
+
+func memberEnvironment(replay *record.Replay, models []string, reports string) []string {
 	c := replay.Config
 	binary, _ := os.Executable() // without it, clients look for alsp in PATH
 	return launch.Member{
-		Binary: binary, Reports: reports, Name: replay.Except, Models: filepath.SplitList(os.Getenv("ALSP_MODEL")),
+		Binary: binary, Reports: reports, Name: replay.Except, Models: models,
 		Confederation: c.Confederation, Connect: c.Connect, Expect: c.Expect, Key: c.Key, Insecure: c.Insecure,
 	}.Variables()
 }
 
-func checkDigest(cmd *cobra.Command, contents *record.Contents, name, reports string) error {
-	ended, unread := launch.ReadReport(launch.ReportFile(reports, name))
-	if errors.Is(unread, fs.ErrNotExist) {
+func checkDigest(cmd *cobra.Command, journal *record.Journal, reports string) error {
+	name := journal.Name
+	ended, err := launch.ReadReport(launch.ReportFile(reports, name))
+	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("the command ended without having been the member %q", name)
 	}
-	journal, err := contents.Member(name)
-	if err = cmp.Or(err, unread); err != nil {
+	if err != nil {
 		return err
 	}
 	if recorded := fmt.Sprintf("%016x", journal.Digest); ended.Digest != recorded {

@@ -33,10 +33,11 @@ type Journal struct {
 	author
 	// Digest is the member's as of its last grant.
 	Digest uint64
+	// FirstModel is the member's model where its journal begins.
+	FirstModel *model.Model
 
 	path  string
 	node  wire.NodeID
-	first *model.Model
 	sends bool
 	lost  bool
 	calls *xxhash.Digest // of the entries that are compared
@@ -75,7 +76,7 @@ func Survey(path string) (*Contents, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		c.Damage = &Damage{path, complete, err}
 	}
-	c.Model, c.Journals = models.union(), slices.DeleteFunc(c.Journals, func(j *Journal) bool { return j.first == nil })
+	c.Model, c.Journals = models.union(), slices.DeleteFunc(c.Journals, func(j *Journal) bool { return j.FirstModel == nil })
 	return c, nil
 }
 
@@ -85,8 +86,8 @@ func (j *Journal) survey(data []byte, models *models) (err error) {
 		if data, err = j.parse(&e, data, models); err != nil {
 			return err
 		}
-		if j.first == nil {
-			j.first = j.model
+		if j.FirstModel == nil {
+			j.FirstModel = j.model
 		}
 		if j.sends = j.sends || e.isMessage(); e.is(journal.OpGrant) {
 			j.Digest = e.grant.Digest

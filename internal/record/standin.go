@@ -48,7 +48,7 @@ func (s *standIn) follows(other *standIn) bool {
 
 func (s *standIn) join(ctx context.Context) (err error) {
 	config := s.replay.Config
-	config.Name, config.Lookahead, config.Observer, config.Model, config.OnLoss = s.Name, s.Lookahead, s.Observer, s.first, alsp.Continue
+	config.Name, config.Lookahead, config.Observer, config.Model, config.OnLoss = s.Name, s.Lookahead, s.Observer, s.FirstModel, alsp.Continue
 	if s.KeepOnLoss {
 		config.OnLoss = alsp.KeepObjects
 	}
