@@ -48,7 +48,7 @@ func (t *targetFlags) find() (alsp.Config, error) {
 	switch found := t.running(); len(found) {
 	case 0:
 		if len(t.connect) > 0 {
-			return config, errors.New("no confederation was found there (relays and NATS do not list theirs): name one with --confederation")
+			return config, errors.New("no confederation was found there: name one with --confederation, since relays and NATS do not list theirs")
 		}
 		return config, errors.New("no confederation was found: name one with --confederation, and say where it is with --connect")
 	case 1:
