@@ -85,9 +85,7 @@ func (f *Federate) receiveValues(e *alsp.Event, again bool) {
 		if o == nil || o.isGone() { // a member that rejoined may have used its number again
 			o = f.newObject(v.class, e.Object)
 		}
-		if o.hidden = false; e.Object.Origin == f.config.Name { // its number stays taken when it has gone
-			f.created = max(f.created, e.Object.Number)
-		}
+		o.hidden = false
 	}
 	if o == nil {
 		return

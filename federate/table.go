@@ -12,7 +12,7 @@ import (
 // objectTable holds the objects that a federate knows.
 type objectTable struct {
 	byID    numbered.Index[Object]
-	created uint64 // the last number used
+	created uint64 // the highest number used under our name
 	seen    uint64 // objects so far, ghosts too
 	hidings int    // how many more objects may be hidden before all are looked over
 
@@ -20,14 +20,8 @@ type objectTable struct {
 	withheld []*Object // with changes that a check function has held back
 }
 
-// nextID passes over the ghosts of objects that have outlived an earlier member of our name.
 func (f *Federate) nextID() alsp.ObjectID {
-	for {
-		f.created++
-		if id := (alsp.ObjectID{Origin: f.config.Name, Number: f.created}); f.find(id) == nil {
-			return id
-		}
-	}
+	return alsp.ObjectID{Origin: f.config.Name, Number: f.created + 1}
 }
 
 func (f *Federate) find(id alsp.ObjectID) *Object { return f.byID.Get(id) }
@@ -41,6 +35,9 @@ func (f *Federate) newObject(c *class, id alsp.ObjectID) *Object {
 }
 
 func (f *Federate) add(o *Object, id alsp.ObjectID) {
+	if id.Origin == f.config.Name { // ours, or one that has outlived an earlier member of our name
+		f.created = max(f.created, id.Number)
+	}
 	f.seen++
 	f.byID.Set(id, o)
 	o.id, o.age, o.gone = id, f.seen, false
